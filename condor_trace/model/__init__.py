@@ -1,0 +1,1 @@
+"""The shared types. They know nothing of files or text formats."""

@@ -1,0 +1,189 @@
+"""A job's life: its attempts to run, the claims that failed, and its waiting."""
+
+from __future__ import annotations
+
+from typing import Literal, TypeVar
+
+from condor_trace.model import events as ev
+from condor_trace.model.clock import Clock
+from condor_trace.model.names import cluster_of, machine_of
+from condor_trace.model.negotiation import Demand
+
+State = Literal["idle", "running", "completed", "held", "removed", "unknown"]
+Outcome = Literal[
+    "refused", "unreachable", "completed", "evicted", "held", "removed", "lost", "crashed", "running", "unknown"
+]
+SCHEDD, SHADOW, ANSWER, ACCEPTED, STARTD, STARTER, RECORD = (1 << bit for bit in range(7))
+"""The bits of `Attempt.seen_by`."""
+E = TypeVar("E", bound=ev.Event)
+
+
+class Schedd:
+    """A job queue. The times of its jobs are on its own host's clock."""
+
+    def __init__(self, name: str | None) -> None:
+        self.name = name
+        self.ips: set[str] = set()
+        self.jobs: dict[str, Timeline] = {}
+        self.clock = Clock()
+        self.offset = 0.0
+        """Seconds by which its clock is ahead of the first schedd's."""
+        self.version: str | None = None
+        self.spans: dict[str, tuple[float, float]] = {}
+        """What each kind of its logs covers."""
+        self.utc_offset: float | None = None
+        """Seconds by which its host's wall clock is ahead of UTC, where that was found out."""
+        self.seen_from_start = False
+        """Whether all of its SchedLog since the daemon started was read."""
+
+    def covers(self, time: float, *daemons: str) -> bool:
+        spans = (self.spans[daemon] for daemon in daemons if daemon in self.spans)
+        return any(first <= time <= last for first, last in spans)
+
+
+class Marked:
+    """Something that keeps the events which rules may cite."""
+
+    __slots__ = ("marks",)
+    marks: tuple[ev.Event, ...]
+
+    def find(self, *kinds: type[E]) -> E | None:
+        for event in self.marks:
+            if isinstance(event, kinds):
+                return event
+        return None
+
+    def find_all(self, *kinds: type[E]) -> list[E]:
+        return [event for event in self.marks if isinstance(event, kinds)]
+
+
+class Attempt(Marked):
+    """One shadow taking the job to one slot."""
+
+    __slots__ = (
+        "began", "began_logged", "ended", "executed", "exit_code", "exit_signal", "job", "number", "opened",
+        "outcome", "pid", "reused", "seen_by", "slot", "status", "wrapper",
+    )  # fmt: skip
+
+    def __init__(self, job: Timeline, opened: ev.Event, began_logged: bool) -> None:
+        self.job = job
+        self.opened = opened
+        self.began = opened.time
+        self.began_logged = began_logged
+        """False when the logs open in mid-attempt, so that `began` is only the first sight of it."""
+        self.number = len(job.attempts) + 1
+        self.ended: float | None = None
+        self.executed: float | None = None
+        self.slot: str | None = None
+        self.pid: int | None = None
+        self.reused: bool | None = None
+        self.status: int | None = None
+        """The shadow's exit status."""
+        self.exit_code: int | None = None
+        self.exit_signal: int | None = None
+        self.wrapper: ev.WrapperUsed | None = None
+        self.outcome: Outcome = "unknown"
+        self.seen_by = 0
+        """Which daemons' first lines it has, as bits, so that it takes only one from each."""
+        self.marks = ()
+
+    @property
+    def machine(self) -> str | None:
+        return self.slot and machine_of(self.slot)
+
+    @property
+    def duration(self) -> float | None:
+        return max(0, self.ended - self.began) if self.began_logged and self.ended is not None else None
+
+    @property
+    def exited(self) -> bool:
+        return self.exit_code is not None or self.exit_signal is not None
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.exit_code or self.exit_signal)
+
+    @property
+    def never_ran(self) -> bool:
+        return self.outcome in ("refused", "unreachable")
+
+    def contains(self, time: float, slack: float = 0) -> bool:
+        began = not self.began_logged or self.began - slack <= time
+        return began and (self.ended is None or time <= self.ended + slack)
+
+
+class FailedClaim(Marked):
+    """A match that the schedd could not turn into a claim. It has no shadow and is no attempt."""
+
+    __slots__ = ("job", "machine", "opened")
+
+    def __init__(self, job: Timeline | None, machine: str | None, opened: ev.Event) -> None:
+        self.job, self.machine, self.opened = job, machine, opened
+        self.marks = (opened,)
+
+    @property
+    def refused(self) -> bool:
+        return not isinstance(self.opened, ev.ClaimFailed)
+
+
+class Timeline(Marked):
+    """All that is known of one job."""
+
+    __slots__ = (
+        "attempts", "demand", "disk", "events", "exit_code", "exit_signal", "failed_claims", "first_seen",
+        "has_event_log", "id", "memory", "node", "owner", "record", "schedd", "state", "submitted", "submitter",
+        "universe",
+    )  # fmt: skip
+
+    def __init__(self, schedd: Schedd, job: str, first_seen: float) -> None:
+        self.schedd, self.id, self.first_seen = schedd, job, first_seen
+        self.owner: str | None = None
+        self.submitter: str | None = None
+        self.universe: str | None = None
+        self.node: str | None = None
+        self.submitted: float | None = None
+        self.state: State = "unknown"
+        self.exit_code: int | None = None
+        self.exit_signal: int | None = None
+        self.memory: ev.Usage | None = None
+        self.disk: ev.Usage | None = None
+        self.attempts: list[Attempt] = []
+        self.failed_claims: tuple[FailedClaim, ...] = ()
+        self.demand: Demand | None = None
+        self.record: ev.JobRecord | None = None
+        self.has_event_log = False
+        self.events: list[ev.Event] | None = None
+        """Every joined event, kept only for the jobs that were asked about."""
+        self.marks = ()
+
+    @property
+    def cluster(self) -> str:
+        return cluster_of(self.id)
+
+    @property
+    def succeeded(self) -> bool:
+        return self.state == "completed" and not (self.exit_code or self.exit_signal)
+
+    @property
+    def waiting(self) -> bool:
+        return self.state in ("idle", "unknown")
+
+    def ran_after(self, time: float) -> bool:
+        """Whether a later attempt got the job onto a machine."""
+        return any(each.began >= time and not each.never_ran for each in reversed(self.attempts))
+
+    def holds(self) -> list[list[ev.Held]]:
+        """Each hold, as the lines of all files that report it."""
+        holds: list[list[ev.Held]] = []
+        for held in self.find_all(ev.Held):
+            if holds and self._same_hold(holds[-1][-1], held):
+                holds[-1].append(held)
+            else:
+                holds.append([held])
+        return holds
+
+    def _same_hold(self, first: ev.Held, second: ev.Held) -> bool:
+        if first.attempt is not None and second.attempt is not None:
+            return first.attempt is second.attempt
+        releases = self.find_all(ev.Released)
+        return second.time - first.time <= 2 or not any(first.time <= r.time <= second.time for r in releases)

@@ -1,0 +1,103 @@
+"""Job ids, slot names, host names and addresses."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from condor_trace.model.errors import UsageError
+
+
+class Address(NamedTuple):
+    """The parts of a sinful string that identify a daemon."""
+
+    ip: str | None
+    alias: str | None = None
+    endpoint: str | None = None
+    """Which daemon on the host: its shared-port name, or else its port."""
+
+    @property
+    def host(self) -> str | None:
+        return self.alias or self.ip
+
+
+@lru_cache(maxsize=8192)
+def parse_address(sinful: str) -> Address:
+    ip = re.match(r"<?(?:\[([0-9a-fA-F:.]+)\]|(\d+\.\d+\.\d+\.\d+))", sinful)
+    alias = re.search(r"[?&]alias=([^&>\s]+)", sinful)
+    endpoint = re.search(r"[?&]sock=([^&>\s]+)", sinful) or re.search(r":(\d+)[?>]", sinful)
+    return Address(ip and (ip[1] or ip[2]), alias and alias[1], endpoint and endpoint[1])
+
+
+def is_ip(host: str) -> bool:
+    return ":" in host or host.replace(".", "").isdigit()
+
+
+@lru_cache(maxsize=65536)
+def short_host(host: str) -> str:
+    return host if is_ip(host) else host.partition(".")[0].lower()
+
+
+def same_host(one: str, other: str) -> bool:
+    """A bare name stands for any domain; two full names must agree."""
+    if "." in one and "." in other:
+        return one.lower() == other.lower()
+    return short_host(one) == short_host(other)
+
+
+@lru_cache(maxsize=65536)
+def machine_of(slot: str) -> str:
+    return slot.rpartition("@")[2]
+
+
+def slot_label(slot: str) -> str | None:
+    """`slot1_26` of `slot1_26@node7`. A single-slot machine has none."""
+    label, at, _ = slot.partition("@")
+    return label if at else None
+
+
+def parent_label(label: str) -> str:
+    """The partitionable slot that a dynamic slot was cut from."""
+    return re.sub(r"(?<=\d)_\d+$", "", label)
+
+
+@lru_cache(maxsize=4096)
+def user_of(submitter: str) -> str:
+    return submitter.partition("@")[0]
+
+
+def cluster_of(job: str) -> str:
+    return job.partition(".")[0]
+
+
+def job_order(job: str) -> tuple[int, int]:
+    cluster, _, proc = job.partition(".")
+    return int(cluster), int(proc)
+
+
+class JobSelector(NamedTuple):
+    """What a person typed to name one job or a cluster."""
+
+    schedd: str | None
+    cluster: str
+    proc: str | None
+
+    @classmethod
+    def parse(cls, text: str) -> "JobSelector":
+        found = re.fullmatch(
+            r"(?:([^#\s]+)#)?([0-9]{1,10})(?:\.([0-9]{1,10})(?:\.[0-9]+)?)?(?:#[0-9]+)?", text.strip("() ")
+        )
+        if not found:
+            raise UsageError(f"{text!r} is not a job id. Give 215.13, a cluster (215), or ap2#215.13.")
+        return cls(found[1], str(int(found[2])), found[3] and str(int(found[3])))
+
+    @property
+    def id(self) -> str:
+        return self.cluster if self.proc is None else f"{self.cluster}.{self.proc}"
+
+    def selects(self, job: str) -> bool:
+        return self.id == (cluster_of(job) if self.proc is None else job)
+
+    def allows(self, schedd: str | None) -> bool:
+        if self.schedd is None:
+            return True
+        return schedd is not None and same_host(machine_of(self.schedd), machine_of(schedd))

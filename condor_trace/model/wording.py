@@ -1,0 +1,37 @@
+"""Figures and lists as people read them."""
+
+import shlex
+from collections.abc import Iterable
+
+
+def count(number: int, noun: str) -> str:
+    plural = "" if number == 1 else "es" if noun.endswith("ch") else "s"
+    return f"{number:,} {noun}{plural}"
+
+
+def times(number: int) -> str:
+    return "once" if number == 1 else f"{number:,} times"
+
+
+def listing(items: Iterable[str], most: int = 4) -> str:
+    names = list(items)
+    if len(names) > most:
+        return f"{', '.join(names[:most])} and {len(names) - most:,} more"
+    return " and ".join([", ".join(names[:-1]), names[-1]]) if len(names) > 1 else "".join(names)
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("d", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.{seconds < 10 * size:d}f}".removesuffix(".0") + f" {unit}"
+    return f"{seconds:.0f} s"
+
+
+def clock_difference(seconds: float) -> str:
+    hours, rest = divmod(round(abs(seconds)), 3600)
+    return f"{'-' if seconds <= -0.5 else '+'}{hours}:{rest // 60:02}:{rest % 60:02}"
+
+
+def argument(text: str) -> str:
+    """Text from a log as one shell word that no program takes for an option."""
+    return shlex.quote(f"./{text}" if text.startswith("-") else text)
