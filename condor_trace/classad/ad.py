@@ -1,0 +1,149 @@
+"""An ad in long, new, JSON or XML form. An attribute is parsed only when it is used."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from condor_trace.classad.parse import STRING, BadExpression, Dialect, parse
+from condor_trace.classad.syntax import UNKNOWN, Constant, Node, scalar_text
+
+_NAME = re.compile(r"[A-Za-z_]\w*|'[^']+'")
+_LONG_LINE = re.compile(r"(?m)^[ \t]*(?:([A-Za-z_]\w*|'[^'\n]+')[ \t]*=[ \t]*(.*)|(?!\*\*\*|--|#)\S.*)")
+_NEW_TOKEN = re.compile(rf"{STRING}|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|[\[\]{{}};]")
+_XML_ATTRIBUTE = re.compile(r'<a n="(\w+)">\s*<(\w+)(?: v="(\w)")?\s*/?>([^<]*)')
+_NEW_ELVIS = (23, 10)
+
+
+class Flaw(NamedTuple):
+    """Part of an ad that could not be read."""
+
+    position: int
+    """In characters from the start of the ad."""
+    message: str
+
+
+class Ad:
+    def __init__(self, text: str = "", parent: Ad | None = None) -> None:
+        self.text, self.parent = text, parent
+        self.flaws: list[Flaw] = []
+        self.nodes: dict[str, Node] = {}
+        opening = text[:40].lstrip()[:1]
+        read = {"{": self._from_json, "[": self._from_new, "<": self._from_xml}.get(opening, self._from_long)
+        self.sources: dict[str, str] = read()
+        """Each attribute's text, by its name in lower case."""
+        version = re.search(r"(\d+)\.(\d+)\.", self.sources.get("condorversion", ""))
+        old = bool(version and (int(version[1]), int(version[2])) < _NEW_ELVIS)
+        self.dialect = Dialect(opening not in ("{", "[", "<"), old)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.sources or key in self.nodes
+
+    def node(self, key: str) -> Node | None:
+        node = self.nodes.get(key)
+        if node is None and key in self.sources:
+            parsed = parse(self.sources[key].rstrip(), self.dialect)
+            if isinstance(parsed, BadExpression):
+                message = f"{self.spelling(key)} counts as unknown: {parsed.reason}"
+                self.flaws.append(Flaw(self.position(key), message))
+                parsed = Constant(UNKNOWN)
+            node = self.nodes[key] = parsed
+        return node
+
+    def string(self, key: str) -> str | None:
+        node = self.node(key)
+        return node.value if isinstance(node, Constant) and isinstance(node.value, str) else None
+
+    def number(self, key: str) -> float | None:
+        """The attribute, if it is a plain number or boolean."""
+        text = self.sources.get(key, "")
+        node = self.node(key) if re.fullmatch(r"[-+.\deE]+\s*|(?i:true|false)\s*", text) else None
+        return node.value if isinstance(node, Constant) and isinstance(node.value, int | float) else None
+
+    def integer(self, key: str) -> int | None:
+        number = self.number(key)
+        return int(number) if number is not None and abs(number) < 1e18 else None
+
+    def position(self, key: str) -> int:
+        found = self._mention(key)
+        return self.text.rfind("\n", 0, found.start(1)) + 1 if found else 0
+
+    def spelling(self, key: str) -> str:
+        found = self._mention(key)
+        return found[1] if found else key
+
+    def _mention(self, key: str) -> re.Match[str] | None:
+        return re.search(rf'(?im)(?:^|[\[;{{,]|<a n=)\s*"?({re.escape(key)})"?\s*[=:>]', self.text)
+
+    def with_values(self, values: dict[str, Node]) -> Ad:
+        changed = Ad()
+        vars(changed).update(vars(self), nodes=self.nodes | values)
+        return changed
+
+    def _from_long(self) -> dict[str, str]:
+        sources = {name.lower(): value for name, value in _LONG_LINE.findall(self.text)}
+        if sources.pop("", None) is not None:
+            strays = (line for line in _LONG_LINE.finditer(self.text) if not line[1])
+            self.flaws += [Flaw(line.start(), "the line is not `Name = value`") for line in strays][:3]
+        return sources
+
+    def _from_new(self) -> dict[str, str]:
+        sources, depth, start = {}, 0, 0
+        for token in _NEW_TOKEN.finditer(self.text):
+            depth += (token[0] in "[{") - (token[0] in "]}")
+            if (token[0], depth) in ((";", 1), ("]", 0)):
+                text = re.sub(r"\A(?:\s*(?://[^\n]*|/\*(?s:.*?)\*/))*", "", self.text[start : token.start()])
+                name, equals, value = (part.strip() for part in text.partition("="))
+                if equals and _NAME.fullmatch(name):
+                    sources[name.strip("'").lower()] = value
+                elif name:
+                    self.flaws.append(Flaw(token.start(), "the text is not `Name = value`"))
+            if token[0] in ("[", ";") and depth == 1:
+                start = token.end()
+        if depth:
+            self.flaws.append(Flaw(start, "the ad is cut short"))
+        return sources
+
+    def _from_json(self) -> dict[str, str]:
+        try:
+            return {name.lower(): _json_text(value) for name, value in json.loads(self.text).items()}
+        except (ValueError, RecursionError) as error:
+            self.flaws.append(Flaw(getattr(error, "pos", 0), f"it is not JSON: {getattr(error, 'msg', 'too deep')}"))
+            return {}
+
+    def _from_xml(self) -> dict[str, str]:
+        from html import unescape
+
+        sources: dict[str, str] = {}
+        for name, tag, truth, content in _XML_ATTRIBUTE.findall(self.text):
+            text = unescape(content).strip()
+            forms = {"s": scalar_text(text), "b": str(truth == "t"), "un": "undefined", "er": "error"}
+            sources.setdefault(name.lower(), forms.get(tag, text))
+        return sources
+
+
+def _json_text(value: object) -> str:
+    if isinstance(value, dict):
+        return "[" + "; ".join(f"'{name}' = {_json_text(each)}" for name, each in value.items()) + "]"
+    if isinstance(value, list):
+        return "{" + ", ".join(map(_json_text, value)) + "}"
+    if isinstance(value, str) and value.startswith("/Expr(") and value.endswith(")/"):
+        return value[6:-2]
+    return scalar_text(value) if isinstance(value, str | int | float) else "undefined"
+
+
+def split_ads(text: str, opening: str) -> Iterator[tuple[int, str]]:
+    """Each outermost `[...]` or `{...}` of a text, with its position. One that is cut short runs to the end."""
+    closing = "]" if opening == "[" else "}"
+    depth = start = 0
+    for token in re.finditer(rf"{STRING}|[\{opening}\{closing}]", text):
+        if token[0] == opening:
+            start, depth = start if depth else token.start(), depth + 1
+        elif token[0] == closing and depth:
+            depth -= 1
+            if not depth:
+                yield start, text[start : token.end()]
+    if depth:
+        yield start, text[start:]
