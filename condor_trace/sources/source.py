@@ -1,0 +1,271 @@
+"""One log file as clean bytes: read in chunks of whole records, and entered by text or by time."""
+
+from __future__ import annotations
+
+import copy
+import re
+from collections.abc import Iterator, Sequence
+from datetime import tzinfo
+from itertools import pairwise
+from typing import NamedTuple
+
+from condor_trace.model.clock import HOUR, wall_moment
+from condor_trace.sources.layouts import EVENT_HEAD, RECORD_STARTS, Layout
+from condor_trace.sources.limits import MAX_LINE, MAX_RECORD, UnusableFile, too_long
+from condor_trace.sources.stamps import Stamp, StampFormat
+from condor_trace.sources.store import Store
+
+CHUNK = 1 << 18
+SMALL = 1 << 14
+"""A file of this size may be a paste in any order, so it is read whole rather than searched by time."""
+_PROBE = 1 << 11
+_NUL_TO_NEWLINE = bytes.maketrans(b"\0\r", b"\n ")
+_ENDS_AN_ATTRIBUTE = re.compile(rb"\n")
+
+Range = tuple[int, int]
+
+
+class RepeatedHour(NamedTuple):
+    """An autumn hour that the file's host lived twice, and where the file begins it again."""
+
+    start: float
+    offset: int
+
+
+class Source:
+    def __init__(self, path: str, store: Store, layout: Layout, stamps: StampFormat, modified: float) -> None:
+        self.path, self.store, self.layout, self.stamps, self.modified = path, store, layout, stamps, modified
+        self.name = path
+        """The path that the lines first had: grep puts it in front of them."""
+        self.start, self.end = 0, store.size
+        self.line_numbers: Sequence[int] | None = None
+        """The given file's line for each line of the store, where mending moved them."""
+        self.excerpt = False
+        """Whether these are lines that someone picked, so that a missing one proves nothing."""
+        self.syslog = False
+        self.consulted = False
+        self.flaws: list[str] = []
+        """What could not be read in it."""
+
+        # How its stamps are read.
+        self.near, self.day_first = modified, False
+        self.year_known = False
+        self.zone: tzinfo | None = None
+        self.utc_offset = 0.0
+        """Added to stamps with a zone, in a file that has local ones too."""
+        self.repeated_hour: RepeatedHour | None = None
+
+        # What later layers find out.
+        self.daemon = "unknown"
+        self.host: str | None = None
+        self.ip: str | None = None
+        self.version: str | None = None
+        self.slot: str | None = None
+        self.peers: dict[str, str] = {}
+        """Other hosts' names by IP address."""
+        self.holds_epochs = False
+        """Whether it has no stamps, but times in seconds since the epoch, as ads do."""
+        self.shift: float | None = None
+        """Seconds to add to reach the submit host's clock, where a bundle records them."""
+
+        self._starts = RECORD_STARTS.get(layout, stamps.at_line_start)
+        self._stamp = stamps.at_line_start
+        if layout is Layout.EVENTS:
+            self._stamp = re.compile(rb"\n%b(%b)" % (EVENT_HEAD, stamps.pattern))
+        elif layout is not Layout.DAEMON:
+            self._stamp = re.compile(rb'"EventTime"(?:><s>|: *")(%b)' % stamps.pattern)
+        self._edges: list[tuple[bytes, int]] | None = None
+
+    @property
+    def size(self) -> int:
+        return self.end - self.start
+
+    @property
+    def timed(self) -> bool:
+        return self.layout in (Layout.DAEMON, Layout.EVENTS)
+
+    def part(self, start: int, end: int) -> Source:
+        part = copy.copy(self)
+        part.start, part.end, part._edges = start, end, None
+        return part
+
+    # Records
+
+    def chunks(self, start: int | None = None, end: int | None = None) -> Iterator[tuple[int, bytes]]:
+        """Whole records, with the offset of the first. A chunk opens with an added newline.
+
+        So every record follows a newline, and that newline's index is its distance from the offset.
+        """
+        position, end = self.start if start is None else start, self.end if end is None else end
+        size = CHUNK
+        try:
+            while position < end:
+                data = self._read(position, min(size, end - position))
+                whole = len(data) - 1 < size
+                cut = len(data) if whole else self._last_record(data)
+                if cut > 1:
+                    yield position, data[:cut]
+                    position, size = position + cut - 1, CHUNK
+                elif whole:
+                    raise UnusableFile("shrank while it was being read")
+                else:
+                    size = self._larger(data, size)
+        except UnusableFile as error:
+            self.flaws.append(f"{error}; it was read only up to byte {position:,}")
+
+    def _read(self, position: int, size: int) -> bytes:
+        data = self.store.read(position, size)
+        if b"\0" in data or b"\r" in data:  # a crash leaves NULs in an otherwise clean log
+            data = data.translate(_NUL_TO_NEWLINE)
+        return b"\n" + data
+
+    @staticmethod
+    def _larger(data: bytes, size: int) -> int:
+        if len(data) - data.rfind(b"\n") > MAX_LINE:
+            raise too_long("line", MAX_LINE)
+        if size > MAX_RECORD:
+            raise too_long("record", MAX_RECORD)
+        return size * 2
+
+    def _last_record(self, data: bytes) -> int:
+        reach = 512
+        while True:
+            starts = [self._start_of(found) for found in self._starts.finditer(data, max(0, len(data) - reach))]
+            if (starts and starts[-1] > 1) or reach > len(data):
+                return starts[-1] if starts else 0
+            reach *= 8
+
+    def _start_of(self, found: re.Match[bytes]) -> int:
+        return found.end() if self.layout is Layout.LONG_ADS else found.start() + 1
+
+    def records(self, start: int | None = None, end: int | None = None) -> Iterator[tuple[int, bytes]]:
+        for base, chunk in self.chunks(start, end):
+            cuts = sorted({1, len(chunk), *map(self._start_of, self._starts.finditer(chunk))})
+            for first, last in pairwise(cuts):
+                yield base + first - 1, chunk[first:last]
+
+    def find(self, needle: re.Pattern[bytes], start: int, end: int) -> Iterator[Range]:
+        """The records that hold the needle."""
+        for base, chunk in self.chunks(start, end):
+            position = 0
+            while found := needle.search(chunk, position):
+                first, position = self._record_around(chunk, found.start(), found.end())
+                yield base + first - 1, base + position - 1
+
+    def _record_around(self, chunk: bytes, start: int, end: int) -> Range:
+        first = start
+        while (first := chunk.rfind(b"\n", 0, first)) > 0 and not self._starts.match(chunk, first):
+            pass
+        opening = self._starts.match(chunk, max(first, 0))
+        following = self._starts.search(chunk, max(end - 1, 1))
+        return self._start_of(opening) if opening else 1, self._start_of(following) if following else len(chunk)
+
+    # Citing
+
+    def line_at(self, offset: int) -> int:
+        index = self.store.newlines_before(offset)
+        return index + 1 if self.line_numbers is None else self.line_numbers[index]
+
+    def text_at(self, offset: int) -> str:
+        """The record at this offset. Of an ad, only the attribute there."""
+        ends = _ENDS_AN_ATTRIBUTE if self.layout in (Layout.LONG_ADS, Layout.NEW_ADS) else self._starts
+        size = 1024
+        while True:
+            data = self.store.peek(offset, size).replace(b"\0", b"\n")
+            following = ends.search(data)
+            if following or len(data) < size or size > MAX_RECORD:
+                text = data[: following.start()] if following else data
+                return text.decode(errors="replace").rstrip("\r\n")
+            size *= 8
+
+    # Time
+
+    def stamp(self, raw: bytes) -> Stamp | None:
+        return self.stamps.read(raw, self.near, self.day_first)
+
+    def time(self, raw: bytes, offset: int) -> float | None:
+        """Seconds since the epoch if the file is `absolute`, else wall time that never steps back."""
+        stamp = self.stamps.read(raw, self.near, self.day_first)
+        if stamp is None:
+            return None
+        if stamp.zone:
+            return stamp.wall - stamp.utc_offset + (0 if self.zone else self.utc_offset)
+        hour = self.repeated_hour
+        again = hour is not None and stamp.wall >= hour.start + HOUR * (offset < hour.offset)
+        if self.zone:
+            return wall_moment(stamp.wall).replace(tzinfo=self.zone, fold=again).timestamp()
+        return stamp.wall + HOUR * again
+
+    def stamps_in(self, start: int, end: int) -> list[tuple[bytes, int]]:
+        """Raw stamps with their offsets. `start` need not be that of a line."""
+        lead = start > self.start
+        data = self._read(start - lead, min(end, self.end) - start + lead)[lead:]
+        return [(found[1], start + found.start()) for found in self._stamp.finditer(data)]
+
+    def next_stamp(self, offset: int) -> tuple[bytes, int] | None:
+        size = _PROBE
+        while offset < self.end:
+            for raw, at in self.stamps_in(offset, offset + size + 100):
+                if self.stamp(raw):
+                    return raw, at
+            offset, size = offset + size, min(size * 4, CHUNK)
+        return None
+
+    @property
+    def edges(self) -> list[tuple[bytes, int]]:
+        """The first and last stamps; all of them in a small file."""
+        if self._edges is None:
+            self._edges = [] if self.holds_epochs else self._find_edges()
+        return self._edges
+
+    def forget_edges(self) -> None:
+        self._edges = None
+
+    def _find_edges(self) -> list[tuple[bytes, int]]:
+        if self.size <= SMALL:
+            return list({raw: (raw, at) for raw, at in self.stamps_in(self.start, self.end)}.values())
+        first, reach = self.next_stamp(self.start), _PROBE
+        while first and reach < MAX_RECORD:
+            tail = self.stamps_in(max(self.start, self.end - reach), self.end)
+            if last := next((each for each in reversed(tail) if self.stamp(each[0])), None):
+                return [first, last]
+            reach *= 8
+        return [first] if first else []
+
+    @property
+    def absolute(self) -> bool:
+        stamps = (self.stamp(raw) for raw, _ in self.edges)
+        return bool(self.zone) or self.holds_epochs or all(stamp.zone for stamp in stamps if stamp)
+
+    @property
+    def span(self) -> tuple[float, float] | None:
+        times = [time for raw, at in self.edges if (time := self.time(raw, at)) is not None]
+        return (min(times), max(times)) if times else None
+
+    def offset_at(self, time: float) -> int:
+        """Where the first record at or after this time begins."""
+        low, high = self.start, self.end
+        while high - low > _PROBE:
+            middle = (low + high) // 2
+            found = self.next_stamp(middle)
+            if found and found[1] < high and (self.time(*found) or 0) < time:
+                low = found[1] + 1
+            else:
+                high = middle
+        for raw, at in self.stamps_in(low, high + 100):
+            if (self.time(raw, at) or 0) >= time:
+                return at
+        found = self.next_stamp(high)
+        return found[1] if found else self.end
+
+    def between(self, first: float, last: float) -> Range:
+        """Bytes that hold every record of this time, and in a small file others too."""
+        span = self.span
+        if span is None:
+            return self.start, self.end
+        if last < span[0] or first > span[1]:
+            return self.start, self.start
+        if self.size <= SMALL or self.excerpt or not self.timed:
+            return self.start, self.end
+        start = self.start if first <= span[0] else self.offset_at(first)
+        return start, self.end if last >= span[1] else self.offset_at(last + 0.001)

@@ -1,0 +1,124 @@
+"""Bytes that can be read at any offset: a file on disk, or input that was unpacked or mended."""
+
+import os
+import tempfile
+from bisect import bisect_right
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import IO
+
+from condor_trace.sources.limits import MIB, UnusableFile
+
+_BLOCK = 1 << 16
+_COUNTING_STEP = 1 << 18
+
+
+class Store:
+    size: int
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._lines_before = [0]
+        self._last_count = (0, 0)
+
+    def read(self, offset: int, size: int) -> bytes:
+        raise NotImplementedError
+
+    def peek(self, offset: int, size: int) -> bytes:
+        """A small read, from a cache, as neighbouring lines are cited together."""
+        index, start = divmod(offset, _BLOCK)
+        if start + size > _BLOCK:
+            return self.read(offset, size)
+        return _block(self, index)[start : start + size]
+
+    def newlines_before(self, offset: int) -> int:
+        counts = self._lines_before
+        while len(counts) <= offset // _COUNTING_STEP:
+            data = self.read((len(counts) - 1) * _COUNTING_STEP, _COUNTING_STEP)
+            counts.append(counts[-1] + len(data) - len(data.replace(b"\n", b"")))  # twice as fast as count()
+        start, lines = offset - offset % _COUNTING_STEP, counts[offset // _COUNTING_STEP]
+        if start <= self._last_count[0] <= offset:
+            start, lines = self._last_count
+        self._last_count = (offset, lines + self.peek(start, offset - start).count(b"\n"))
+        return self._last_count[1]
+
+
+@lru_cache(maxsize=64)
+def _block(store: Store, index: int) -> bytes:
+    return store.read(index * _BLOCK, _BLOCK)
+
+
+class DiskFile(Store):
+    """Read to the size that it had when found. It is opened for each read, as a pool has thousands."""
+
+    def __init__(self, path: str, status: os.stat_result) -> None:
+        super().__init__(status.st_size)
+        self._path, self._inode = path, status.st_ino
+
+    def read(self, offset: int, size: int) -> bytes:
+        try:
+            with self._open() as file:
+                file.seek(offset)
+                return file.read(max(0, min(size, self.size - offset)))
+        except OSError as error:
+            raise UnusableFile(f"cannot be read: {error.strerror}") from error
+
+    def _open(self) -> IO[bytes]:
+        path = Path(self._path)
+        if not path.exists() or path.stat().st_ino != self._inode:  # rotated since it was found
+            renamed = (each for each in path.parent.iterdir() if each.lstat().st_ino == self._inode)
+            path = next(renamed, Path())
+            if not path.name:
+                raise UnusableFile("was removed while it was being read")
+            self._path = str(path)
+        return path.open("rb", buffering=0)
+
+
+class Spool:
+    """One nameless temporary file for all mended input of a run. Small input stays in memory."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.SpooledTemporaryFile(16 * MIB)  # noqa: SIM115
+
+    def __del__(self) -> None:
+        self._file.close()
+
+    def append(self, data: bytes) -> int:
+        offset = self._file.seek(0, os.SEEK_END)
+        self._file.write(data)
+        return offset
+
+    def read(self, offset: int, size: int) -> bytes:
+        self._file.seek(offset)
+        return self._file.read(size)
+
+    def keep(self, pieces: Iterable[bytes]) -> "SpooledFile":
+        file = SpooledFile(self)
+        for piece in pieces:
+            file.write(piece)
+        return file
+
+
+class SpooledFile(Store):
+    def __init__(self, spool: Spool) -> None:
+        super().__init__(0)
+        self._spool = spool
+        self._starts: list[int] = []
+        self._extents: list[tuple[int, int]] = []
+
+    def write(self, data: bytes) -> None:
+        if data:
+            self._starts.append(self.size)
+            self._extents.append((self._spool.append(data), len(data)))
+            self.size += len(data)
+
+    def read(self, offset: int, size: int) -> bytes:
+        pieces, end = [], min(offset + size, self.size)
+        index = bisect_right(self._starts, offset) - 1
+        while offset < end:
+            position, length = self._extents[index]
+            skip = offset - self._starts[index]
+            pieces.append(self._spool.read(position + skip, min(length - skip, end - offset)))
+            offset, index = offset + len(pieces[-1]), index + 1
+        return b"".join(pieces)
