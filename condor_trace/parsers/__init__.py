@@ -1,0 +1,1 @@
+"""What messages mean: one catalogue for each daemon, and one reader for each kind of job record."""

@@ -1,0 +1,148 @@
+"""Tells by its content which daemon wrote a file, and what the file says of its own host."""
+
+import re
+from collections import Counter
+from functools import cache, lru_cache
+
+from condor_trace.model.names import parse_address
+from condor_trace.parsers import shadow, startd
+from condor_trace.parsers.catalogue import opening
+from condor_trace.parsers.read import CATALOGUES, EVENT_LOG, JOB_ADS, SLOT_ADS
+from condor_trace.sources.layouts import Layout
+from condor_trace.sources.limits import UnusableFile
+from condor_trace.sources.normalise import select
+from condor_trace.sources.source import SMALL, Source
+from condor_trace.sources.store import Spool
+
+_NAMES = {
+    "negotiator": "NegotiatorLog|MatchLog", "audit": r"\w*AuditLog", "schedd": "Schedd?Log", "shadow": "ShadowLog",
+    "startd": "Startd?Log", "starter": "StarterLog", "master": "MasterLog", "collector": "CollectorLog",
+    "dagman": r".*\.dagman\.out",
+}  # fmt: skip
+_NAME = re.compile("|".join(f"(?P<{daemon}>{pattern})" for daemon, pattern in _NAMES.items()))
+_BANNER = re.compile(rb"\(CONDOR_([A-Z_]+)\) STARTING UP")
+_SOCKET = re.compile(rb"DaemonCore: [cC]ommand [sS]ocket at (<[^>\n]*>)")
+_VERSION = re.compile(rb"\*\* \$CondorVersion: (\d+\.\d+\.\d+)")
+_SUBMIT_HOST = re.compile(rb'with shadow (<[^>\n]*>)\n[^\n]*\n?[^\n]*Submitting machine is "([^"\n]+)"')
+_STARTER_SLOT = re.compile(rb"(?:named socket |StarterLog\.)(slot\d+(?:_\d+)?)(?:_\d+_[0-9a-f]{4}_\d+|\.old|\s|\")")
+_ANY_DAEMON = (b"Failed to ", b"Failed to send ", b"Failed to open ", b"Completed ", b"Starting a ", b"Request ", b"Getting ")
+_LONGEST_PASTE = 64 << 20
+_SAMPLE = 1 << 16
+
+
+def daemon_by_name(path: str) -> str | None:
+    """What the file's name suggests. Content has the last word."""
+    found = _NAME.match(path.replace("\\", "/").rpartition("/")[2])
+    return found and found.lastgroup
+
+
+def identify(source: Source, spool: Spool) -> list[Source]:
+    """Sets `daemon` and what else is known. A paste of several daemons' lines comes back as several sources."""
+    head = source.store.read(source.start, SMALL)
+    if source.layout is not Layout.DAEMON:
+        _identify_records(source, source.store.read(source.start, _SAMPLE))
+        return [source]
+    named = daemon_by_name(source.name)
+    banner = _BANNER.search(head, 0, 1024)
+    if named and banner and banner[1].decode().lower() == named and source.size > SMALL:
+        parts = {named: source}
+    else:
+        parts = _by_votes(source, named, spool)
+    for daemon, part in parts.items():
+        part.daemon = daemon
+        _read_banner(part, head if part is source else part.store.read(0, SMALL))
+    return list(parts.values())
+
+
+@lru_cache
+def _header(stamp: bytes) -> re.Pattern[bytes]:
+    prefixes = rb"(?P<shadow>%b)(?P<startd>%b)" % (shadow.PREFIX.encode(), startd.PREFIX.encode())
+    return re.compile(rb"\n%b *(?:\((?:[a-z]+:|D_)[^)\n]*\) )*%b\s*(?P<message>.{0,80})" % (stamp, prefixes))
+
+
+@cache
+def _openings() -> dict[str, tuple[bytes, ...]]:
+    """Each daemon's openings, less those that another daemon shares."""
+    starts = {
+        daemon: {opening(wording) for wording in [*(each.wording for each in catalogue.messages), *catalogue.routine]}
+        for daemon, catalogue in CATALOGUES.items()
+    }
+    uses = Counter(start for each in starts.values() for start in each)
+    return {
+        daemon: tuple(start for start in each if uses[start] == 1 and len(start) >= 8 and start not in _ANY_DAEMON)
+        for daemon, each in starts.items()
+    }
+
+
+def _vote(line: re.Match[bytes]) -> str | None:
+    message = line["message"]
+    if line["shadow"]:
+        return None if message.startswith((b"(peer stats", b"File Transfer ")) else "shadow"
+    if line["startd"]:
+        return "startd"
+    if banner := _BANNER.search(message):
+        program = banner[1].decode().lower()
+        return program if program in CATALOGUES else "other"
+    return next((daemon for daemon, openings in _openings().items() if message.startswith(openings)), None)
+
+
+def _by_votes(source: Source, named: str | None, spool: Spool) -> dict[str, Source]:
+    """Each line belongs to the daemon that alone writes it, or else to that of the line before."""
+    whole = source.size <= (SMALL if named else _LONGEST_PASTE)
+    header = _header(source.stamps.pattern)
+    votes: list[tuple[int, str | None]] = []
+    for base, chunk in source.chunks(source.start, source.end if whole else source.start + SMALL):
+        votes += [(base + line.start(), _vote(line)) for line in header.finditer(chunk)]
+    tally = Counter(daemon for _, daemon in votes if daemon)
+    if not tally:
+        return {named or "other": source}
+    winner = tally.most_common(1)[0][0]
+    if winner in ("dagman", "other") or "dagman" in tally and named == "dagman":
+        return {named if named == "dagman" else winner: source}
+    joinable = [daemon for daemon in tally if daemon not in ("dagman", "other")]
+    if not whole or len(joinable) == 1:
+        return {winner: source}
+    offsets: dict[str, set[int]] = {}
+    current = next(daemon for _, daemon in votes if daemon in joinable)
+    for offset, daemon in votes:
+        current = daemon if daemon in joinable else current
+        offsets.setdefault(current, set()).add(offset)
+    return {daemon: select(source, chosen, spool) for daemon, chosen in offsets.items()}
+
+
+def _read_banner(source: Source, head: bytes) -> None:
+    """Shadows and starters print a banner for each job, so theirs is near the start of any file."""
+    if source.daemon == "shadow" and not _SOCKET.search(head):
+        head = source.store.read(source.start, 16 * _SAMPLE)
+    if socket := _SOCKET.search(head):
+        address = parse_address(socket[1].decode(errors="replace"))
+        source.ip, source.host = address.ip, source.host or address.alias
+    if version := _VERSION.search(head):
+        source.version = version[1].decode()
+    if source.daemon == "starter":
+        named = re.search(r"StarterLog\.(slot\d+(?:_\d+)?)(?!\w)", source.name)
+        logged = _STARTER_SLOT.search(head)
+        source.slot = named[1] if named else logged and logged[1].decode()
+        if submit_host := _SUBMIT_HOST.search(head):
+            ip = parse_address(submit_host[1].decode(errors="replace")).ip
+            source.peers = {ip: submit_host[2].decode(errors="replace")} if ip else {}
+
+
+def _identify_records(source: Source, head: bytes) -> None:
+    if source.layout is Layout.EVENTS or b"EventTypeNumber" in head:
+        source.daemon = EVENT_LOG
+        if submit := re.search(rb"(?:submitted from host:|SubmitHost\W+(?:s>)?)\s*(?:<|&lt;)?([\d\[][^>\s]*)", head):
+            address = parse_address(submit[1].decode(errors="replace").replace("&amp;", "&").partition("&gt;")[0])
+            source.ip, source.host = address.ip, address.alias
+        return
+    source.holds_epochs = True
+    if re.search(rb'(?i)\bClusterId"? ?[=:>]', head) and not re.search(rb'(?i)\bMyType\W{1,9}(?:s>)?Machine', head):
+        source.daemon = JOB_ADS
+        if name := re.search(rb'GlobalJobId\W{1,9}(?:s>)?([^#"\s]+)#', head):
+            source.host = name[1].decode(errors="replace")
+    elif re.search(rb'(?im)(?:^\s*|["\[; ])(?:Requirements|Start)"? ?[=:>]', head) and re.search(
+        rb'(?im)(?:^\s*|["\[; ])(?:Name|Machine)"? ?[=:>]', head
+    ):
+        source.daemon = SLOT_ADS
+    else:
+        raise UnusableFile("is not an HTCondor log, event log or file of job or slot ads")

@@ -1,0 +1,101 @@
+"""Job ads: history, epoch_history, and saved condor_q output. Each ad is told as the events that it implies."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from condor_trace.classad.ad import Ad
+from condor_trace.classad.evaluate import number_in
+from condor_trace.model import events as ev
+from condor_trace.sources.source import Source
+
+IDLE, RUNNING, REMOVED, COMPLETED, HELD = range(1, 6)
+_BANNER = re.compile(r"\n\*\*\* ([A-Z]+) [^\n]*CurrentTime=(\d{10})")
+_PLAUSIBLE = range(631152000, 7258118400)
+
+
+def read_ad(source: Source, offset: int, ad: Ad) -> Iterator[ev.Event]:
+    cluster, proc = ad.integer("clusterid"), ad.integer("procid")
+    if cluster is None or proc is None or min(cluster, proc) < 0:
+        return
+
+    def time(key: str) -> float | None:
+        seconds = ad.integer(key)
+        return seconds if seconds is not None and seconds in _PLAUSIBLE else None
+
+    def at(key: str, when: float) -> dict[str, Any]:
+        within = len(ad.text[: ad.position(key)].encode())
+        return {"source": source, "offset": offset + within, "time": when, "job": f"{cluster}.{proc}"}
+
+    banner = _BANNER.search(ad.text, max(0, len(ad.text) - 400))
+    if banner and banner[1] not in ("SPAWN", "EPOCH"):
+        return
+    status, submitted = ad.integer("jobstatus"), time("qdate")
+    changed = time("enteredcurrentstatus") or submitted or time("servertime") or source.modified
+    if submitted:
+        yield ev.Submitted(**at("qdate", submitted))
+    began = time("jobcurrentstartdate") or time("shadowbday")  # a reconnect moves only the second
+    slot = ad.string("remotehost") or ad.string("lastremotehost")
+    if began and slot:
+        run = ev.RunRecord(**at("remotehost" if "remotehost" in ad else "lastremotehost", began), slot=slot)
+        run.latest = not banner
+        run.executed = (time("jobcurrentstartexecutingdate") or 0) >= began
+        if banner and banner[1] == "EPOCH":
+            run.duration = max(0, int(banner[2]) - began)
+        elif not banner and status != RUNNING:
+            ended = time("completiondate") if status == COMPLETED else time("lastvacatetime")
+            run.duration = max(0, (ended if ended and ended >= began else changed) - began)
+        if run.duration is not None and status != COMPLETED:
+            run.code, run.subcode = ad.integer("vacatereasoncode") or None, ad.integer("vacatereasonsubcode")
+            run.reason = ad.string("vacatereason") or ""
+        yield run
+        if banner and run.duration is not None and not run.code and ad.number("terminationpending"):
+            yield _terminated(ad, at("exitbysignal", began + run.duration))
+    if not banner:
+        if status == COMPLETED:
+            yield _terminated(ad, at("jobstatus", time("completiondate") or changed))
+        elif status == REMOVED:
+            yield ev.Removed(**at("removereason", changed), reason=ad.string("removereason") or "")
+        elif status == HELD:
+            codes = {"code": ad.integer("holdreasoncode"), "subcode": ad.integer("holdreasonsubcode")}
+            yield ev.Held(**at("holdreason", changed), reason=ad.string("holdreason") or "", **codes)  # type: ignore[arg-type]
+    dag = ad.integer("dagmanjobid")
+    yield ev.JobRecord(
+        **at("jobstatus", int(banner[2]) if banner else time("servertime") or changed),
+        status=None if banner else status,
+        owner=ad.string("owner"),
+        universe=ad.integer("jobuniverse"),
+        node=ad.string("dagnodename"),
+        dag=None if dag is None else f"{dag}.0",
+        shadow_starts=ad.integer("numshadowstarts"),
+        job_starts=ad.integer("numjobstarts"),
+        memory=_usage(ad, _megabytes_used(ad), "requestmemory"),
+        disk=_usage(ad, ad.number("diskusage_raw") or ad.number("diskusage"), "requestdisk"),
+        stderr=_stderr(ad),
+        attributes=ad.text,
+    )
+
+
+def _terminated(ad: Ad, place: dict[str, Any]) -> ev.Terminated:
+    if ad.number("exitbysignal"):
+        return ev.Terminated(**place, exit_signal=ad.integer("exitsignal"))
+    return ev.Terminated(**place, exit_code=ad.integer("exitcode"))
+
+
+def _megabytes_used(ad: Ad) -> float | None:
+    resident = ad.number("residentsetsize_raw")
+    return -(-resident // 1024) if resident else ad.number("memoryusage")
+
+
+def _usage(ad: Ad, used: float | None, request: str) -> ev.Usage | None:
+    requested = number_in(ad, request)
+    return None if used is None and requested is None else ev.Usage(used, requested)
+
+
+def _stderr(ad: Ad) -> str | None:
+    path, folder = ad.string("err"), ad.string("iwd")
+    return f"{folder}/{path}" if path and folder and not re.match(r"/|[A-Za-z]:|NUL$", path) else path
+
+
+def schedd_name(ad: Ad) -> str | None:
+    return (ad.string("globaljobid") or "").partition("#")[0] or None

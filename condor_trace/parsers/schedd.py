@@ -1,0 +1,78 @@
+"""SchedLog, and the schedd's audit log, which says whose each job is."""
+
+import re
+
+from condor_trace.model import events as ev
+from condor_trace.parsers import common
+from condor_trace.parsers.catalogue import Catalogue, Message, detail
+
+_CLAIM = "[[{slot} ]]{address} for {submitter}"
+_EP1 = "slot1@ep1.example.org <192.0.2.31:9618> for alice@example.org"
+
+
+def _name_scheduler_job(event: ev.LocalJobStarted, chunk: bytes, position: int) -> None:
+    if found := re.compile(rb"add_shadow_birthdate\((\d+\.\d+)\)").search(chunk, position, position + 400):
+        event.job = found[1].decode()
+
+
+MESSAGES = [
+    Message(ev.ShadowEnded, "Shadow pid {shadow} for job {job} {:reports job exit reason|exited with status} {status}", "Shadow pid 383 for job 5720.3 exited with status 108"),
+    Message(ev.ShadowRecycled, "Shadow pid {shadow} switching to job {job}", "Shadow pid 373 switching to job 5720.3.", "7.8+"),
+    Message(ev.ShadowEnded, "Shadow pid {shadow} exited with status {status}", "Shadow pid 329 exited with status 100", "parallel universe"),
+    Message(ev.ShadowDied, "Shadow pid {shadow} died with {reason}", "Shadow pid 300 died with signal 9 (Killed)"),
+    Message(ev.ClaimReused, f"match ({_CLAIM}) switching to job {{job}}", f"match ({_EP1}) switching to job 215.13", "7.8+"),
+    Message(ev.ShadowStarted, "Started shadow for job {job} on {slot} {address} for {submitter}, (shadow pid = {shadow})", f"Started shadow for job 215.0 on {_EP1}, (shadow pid = 188)", "7.8+"),
+    Message(ev.ShadowStarted, 'Started shadow for job {job} on "{address}", (shadow pid = {shadow})', 'Started shadow for job 8.0 on "<192.0.2.31:4711>", (shadow pid = 188)', "7.0"),
+    Message(ev.ShadowResumed, "Started shadow for job {job} on {address} for {submitter}, (shadow pid = {shadow})", "Started shadow for job 2.0 on <192.0.2.32:9618> for bob, (shadow pid = 324)", "7.8+"),
+    detail(ev.RunCounted, "Starting add_shadow_birthdate({job})", "Starting add_shadow_birthdate(5720.0)"),
+    Message(ev.Transformed, "job_transforms for {job}: {:int} considered, {:int} applied ({:<none>|}{names:phrase})", "job_transforms for 2399.0: 2 considered, 1 applied (forcelhcb)", "8.6+"),
+    Message(ev.ClaimDropped, f"Match record ({_CLAIM}, [[{{job}})]]", f"Match record ({_EP1}, 215.13) deleted", "7.8+"),
+    detail(ev.ClaimDropped, "Match record ({address}, {:int}, {:int}) deleted", "Match record (<192.0.2.31:4711>, 8, 0) deleted", "7.0"),
+    Message(ev.ClaimRefused, f"Request was NOT accepted for claim {_CLAIM} {{job}}", f"Request was NOT accepted for claim {_EP1} 1.1", "7.8+"),
+    Message(ev.ClaimFailed, "Failed to send REQUEST_CLAIM to startd [[{slot} ]]{address} for {submitter:phrase}: {reason}", f"Failed to send REQUEST_CLAIM to startd {_EP1}: CEDAR:6001:Failed to connect to <192.0.2.31:9618>", "7.8+"),
+    Message(ev.ClaimFailed, f"Timed out requesting claim {_CLAIM} {{reason}}", f"Timed out requesting claim {_EP1} after REQUEST_CLAIM_TIMEOUT=1800 seconds.", "7.8+"),
+    Message(ev.ClaimFailed, f"Response problem from startd when requesting claim {_CLAIM}[[ {{job}}]]", f"Response problem from startd when requesting claim {_EP1} 1.1.", "7.8+"),
+    Message(ev.ClaimFailed, "Couldn't send REQUEST_CLAIM to startd at {address}", "Couldn't send REQUEST_CLAIM to startd at <192.0.2.31:4711>", "7.0"),
+    Message(ev.ClaimFailed, "Response problem from startd on {address}", "Response problem from startd on <192.0.2.31:4711> (match <192.0.2.31:4711>#1#2#...).", "7.0"),
+    Message(ev.Held, "Job {job} put on hold: {reason}", "Job 6.0 put on hold: via condor_hold (by user carol)"),
+    Message(ev.Held, "Putting job {job} on hold", "Putting job 1.0 on hold"),
+    Message(ev.Released, "Job {job} released from hold: {reason}", "Job 3.0 released from hold: via condor_release (by user bob)"),
+    Message(ev.Removed, "Job {job} aborted: {reason}", "Job 215.13 aborted: The system macro SYSTEM_PERIODIC_REMOVE expression 'JobRunCount > 10' evaluated to TRUE", "to 8.x"),
+    Message(ev.Removed, "Removing job {job}", "Removing job 215.13"),
+    Message(ev.MatchedOffline, "Job {job} (delivered={:int}) matched to offline machine ", "Job 1.0 (delivered=1) matched to offline machine slot1@ep1.example.org.", "7.8+"),
+    Message(ev.ScheddLimit, "Reached {reason:MAX_JOBS_RUNNING}", "Reached MAX_JOBS_RUNNING: no more can run"),
+    Message(ev.ScheddLimit, "Swap space {reason:estimate reached|exhausted}!", "Swap space exhausted! No more jobs can be run!"),
+    Message(ev.VacateSent, "Sent vacate command to {:address} for job {job}", "Sent vacate command to <192.0.2.31:9618> for job 3.0"),
+    Message(ev.LocalJobStarted, "Successfully created sched universe process", "Successfully created sched universe process", refine=_name_scheduler_job),
+    Message(ev.LocalJobStarted, "Spawned {universe:local} starter (pid {:int}) for job {job}", "Spawned local starter (pid 296) for job 1.0"),
+    Message(ev.LocalJobEnded, "Local starter pid {:int} for job {job} exited with status {status}", "Local starter pid 296 for job 1.0 exited with status 100"),
+    Message(ev.Terminated, "scheduler universe job ({job}) pid {:int} exited with {:code|status} {exit_code}", "scheduler universe job (1.0) pid 231 exited with code 1"),
+    Message(ev.Terminated, "scheduler universe job ({job}) pid {:int} died with signal {exit_signal}", "scheduler universe job (1.0) pid 231 died with signal 9 (Killed)"),
+    detail(ev.NegotiationFinished, "Finished negotiating for {submitter}{:phrase}: {matched:int} matched, {rejected:int} rejected", "Finished negotiating for alice in local pool: 3 matched, 17 rejected", "7.8+"),
+    detail(ev.NegotiationFinished, "Out of {:servers|jobs} - {matched:int} jobs matched", "Out of servers - 1 jobs matched, 7 jobs idle, 1 jobs rejected", "7.0"),
+]  # fmt: skip
+ROUTINE = [
+    "Negotiating for {:owner|Submitter}: ", "Negotiation ended: ", "Lost priority - ", "Using negotiation protocol: ", "Activity on stashed negotiator socket",
+    "Finished sending {:RRL|rrls}", "AutoCluster:config", "Rebuilt prioritized runnable job list", "Checking consistency ", "Tables are consistent",
+    "TransferQueueManager ", "Number of Active Workers ", "Received a superuser command", "QmgmtPeer::setEffectiveOwner", "config super users",
+    "Owner {:word} has no JobQueueUserRec", "Creating pending JobQueueUserRec ", "{:int} new idle jobs submitted", "Reloading job factories",
+    "Loaded {:int} job factories", "JOB_TRANSFORM_{:word} setup as ", "ERROR in transform ", "About to rotate ClassAd log ",
+    "Completed {:RELEASE_CLAIM|REQUEST_CLAIM|DEACTIVATE_CLAIM} to ", "Got RELEASE_CLAIM from ", "Failed to send {:RELEASE_CLAIM|RESCHEDULE} to ",
+    "match ({:phrase}) out of jobs", "Match for {:phrase} has had {:int} shadow exceptions", "ERROR: Shadow {:exited|had} ", "Rematched ",
+    "attempt to add pre-existing match ", "Canceling request for claim ", "abort_job_myself() ", "Putting job {:job} in cool down",
+    "Constraint <OtherJobRemoveRequirements", "Started condor_gmanager for ", "condor_gridmanager (PID ", "Sent ad to ", "Called {:preempt|reschedule}",
+    "Preempting {:int} jobs due to ", "Solution: get more swap space", "{:int} jobs matched, ", "Found {:int} potential dedicated resources",
+    "Adding submitter DedicatedScheduler", "In DedicatedScheduler::", "DedicatedScheduler::", "Resource {:word} has been unused for ",
+    "WriteUserLog::initialize: failed to open file ",
+]  # fmt: skip
+
+CATALOGUE = Catalogue("schedd", MESSAGES, common.LONG_LIVED + common.USER_LOG, ROUTINE + common.ROUTINE)
+AUDIT = Catalogue(
+    "audit",
+    [
+        Message(ev.UserConnected, "AuthMethod={:phrase}, CondorId={user}", "AuthMethod=FS, AuthId=alice, CondorId=alice@example.org", "8.0+"),
+        Message(ev.Submitted, "Submitting new job {job}", "Submitting new job 5720.0", "8.0+"),
+    ],
+    [],
+    ["Command=", "Set Attribute for job ", "Finished "],
+)  # fmt: skip

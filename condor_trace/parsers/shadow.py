@@ -1,0 +1,51 @@
+"""ShadowLog, which all shadows of a schedd share."""
+
+from condor_trace.model import events as ev
+from condor_trace.parsers import common
+from condor_trace.parsers.analysis import read_analysis
+from condor_trace.parsers.catalogue import Catalogue, Message, detail
+
+PREFIX = r"(?:\((?:(\d{1,10}\.\d{1,10})|\?\.\?)\) \((\d{1,10})(?:>\d+|)\):|)"
+_REQUEST = "Request to run on [[{slot} ]]{address} [[{:address} ]]was "
+_SAMPLE = "Request to run on slot1_1@ep1.example.org <192.0.2.31:9618> was "
+
+MESSAGES = [
+    Message(ev.ActivationAccepted, _REQUEST + "ACCEPTED", _SAMPLE + "ACCEPTED"),
+    Message(ev.ActivationRefused, _REQUEST + "REFUSED[[ code={code} {reason}]]", _SAMPLE + "REFUSED code=1027 Slot does not match job"),
+    Message(ev.ActivationDelayed, _REQUEST + "DELAYED", _SAMPLE + "DELAYED (previous job still being vacated)"),
+    Message(ev.ActivationFailed, "activateClaim(): {reason:Too many retries}", "activateClaim(): Too many retries, giving up."),
+    Message(ev.Analysis, "activateClaim failure analysis:", "activateClaim failure analysis:", "24.8+", refine=read_analysis),
+    Message(ev.Terminated, "Job {job} terminated: exited with status {exit_code}", "Job 5720.0 terminated: exited with status 127"),
+    Message(ev.Terminated, "Job {job} terminated: killed by signal {exit_signal}", "Job 8.0 terminated: killed by signal 11"),
+    Message(ev.ShadowLeaving, "Job {job} is being evicted[[ from {slot}]]", "Job 215.13 is being evicted from slot1_2@ep2.example.org"),
+    Message(ev.Held, "Job {job} going into Hold state[[ (code {code},{subcode})]]: {reason}", "Job 5.0 going into Hold state (code 3,0): The job attribute PeriodicHold expression 'true' evaluated to TRUE"),
+    Message(ev.Removed, "Job {job} is being removed: {reason}", "Job 5.0 is being removed: The job attribute PeriodicRemove expression 'true' evaluated to TRUE"),
+    Message(ev.Requeued, "Job {job} is being put back in the job queue: {reason}", "Job 6.0 is being put back in the job queue: The job attribute OnExitRemove expression 'ExitCode =?= 0' evaluated to FALSE"),
+    detail(ev.ShadowInitialized, "Initializing a {universe} shadow for job {job}", "Initializing a VANILLA shadow for job 215.13"),
+    detail(ev.ShadowSwitching, "Reporting job exit reason ", "Reporting job exit reason 100 and attempting to fetch new job.", "7.8+"),
+    Message(ev.RemovalRequested, "Requesting graceful removal of job", "Requesting graceful removal of job.", "8.2+"),
+    Message(ev.RemoteError, "Error from {:word} {reason}", "Error from slot1@ep1.example.org: Failed to execute '/opt/absent/analyse'"),
+    Message(ev.Disconnected, "Trying to reconnect to disconnected job", "Trying to reconnect to disconnected job"),
+    Message(ev.Disconnected, "Can no longer talk to condor_starter", "Can no longer talk to condor_starter <192.0.2.32:9618>"),
+    Message(ev.Reconnected, "Reconnect SUCCESS: ", "Reconnect SUCCESS: connection re-established"),
+    Message(ev.ReconnectFailed, "Reconnect FAILED: {reason}", "Reconnect FAILED: Job disconnected too long: JobLeaseDuration (40 seconds) expired"),
+    Message(ev.ActivationFailed, "{:name}[[ {:address}:]] DCStartd::activateClaim: {reason}", "slot1@ep1.example.org: DCStartd::activateClaim: Failed to send command ACTIVATE_CLAIM to the startd"),
+]  # fmt: skip
+ROUTINE = [
+    "LIMIT_DIRECTORY_ACCESS = ", "Switching to new job ", "Sending DEACTIVATE_CLAIM", "logEvictEvent with unknown reason ", "Mock terminating job ",
+    "RemoteResource::killStarter(): ", "Claim deactivated but starter is still cleaning up", "LastJobLeaseRenewal: ", "JobLeaseDuration{:: | remaining: }",
+    "Attempting to {:locate disconnected|reconnect to} starter", "Attempt to reconnect failed: ", "Found starter: ", "locateStarter(): ",
+    "Scheduling another attempt to reconnect ", "Received diagnostic result", "Diagnostic '", "in pseudo_job_exit: ", "Failed to log ULOG_",
+    "WriteUserLog::initialize: failed to open file ", "ERROR in ParallelShadow::updateFromStarter", "Internal error: BaseShadow::pseudo_request_guidance",
+]  # fmt: skip
+_SHARED = [*common.PER_JOB_BANNER, common.EXIT, common.SHUTDOWN, common.FATAL]
+
+CATALOGUE = Catalogue(
+    "shadow",
+    MESSAGES,
+    _SHARED + common.TRANSFER + common.USER_LOG + common.SECURITY + common.NETWORK,
+    ROUTINE + common.TRANSFER_ROUTINE + common.ROUTINE,
+    PREFIX,
+    ("job", "pid"),
+    logs_pid=True,
+)

@@ -1,0 +1,53 @@
+"""StarterLog, one for each slot."""
+
+from condor_trace.model import events as ev
+from condor_trace.parsers import common
+from condor_trace.parsers.catalogue import Catalogue, Depth, Message, detail
+
+_LOCAL_UNIVERSE_PREFIX = r"(?:\((\d{1,10}\.\d{1,10})\) |)"
+
+MESSAGES = [
+    Message(ev.StarterTookJob, "Starting a {universe} universe job with ID: {job}", "Starting a VANILLA universe job with ID: 5720.2"),
+    Message(ev.StarterTookJob, "Skipping execution of Job {job}", "Skipping execution of Job 1.0 because of setup failure.", "23+"),
+    Message(ev.ProcessStarted, "Create_Process succeeded, pid=", "Create_Process succeeded, pid=428"),
+    Message(ev.ProcessExited, "Process exited, pid={:int}, status={exit_code}", "Process exited, pid=428, status=0"),
+    Message(ev.ProcessExited, "Process exited, pid={:int}, signal={exit_signal}", "Process exited, pid=272, signal=15"),
+    Message(ev.WrapperUsed, "Using wrapper {path} to exec ", "Using wrapper /tmp/wrapper to exec /bin/sleep 3"),
+    Message(ev.ExecFailed, "Create_Process({path:phrase},{:phrase}...) failed[[: {reason}]]", "Create_Process(/opt/absent/analyse,3, ...) failed: (errno=2: 'No such file or directory')"),
+    Message(ev.TransferFailed, "Failed to transfer files[[: {reason}]]", "Failed to transfer files"),
+    Message(ev.VacateOrdered, "Got vacate code={code} subcode={subcode} reason={reason}", "Got vacate code=21 subcode=102 reason=memory usage exceeded request_memory", "25"),
+    Message(ev.VacateOrdered, "Job was held due to OOM event: {reason}", "Job was held due to OOM event: Job has gone over memory limit of 256 megabytes.", "8.0+"),
+    detail(ev.ShadowContacted, "Communicating with shadow {address}", "Communicating with shadow <192.0.2.21:9618>"),
+    detail(ev.SubmitHostNamed, 'Submitting machine is "{name:phrase}"', 'Submitting machine is "ap1.example.org"'),
+    detail(ev.AboutToExecute, "About to exec {command:text}", "About to exec /bin/sleep 3"),
+    detail(ev.Disconnected, "Lost connection to shadow, ", "Lost connection to shadow, last activity was 1 secs ago, waiting 2399 secs for reconnect"),
+    detail(ev.ReconnectFailed, "No reconnect from shadow {reason}", "No reconnect from shadow for 2400 seconds, aborting job execution!"),
+]  # fmt: skip
+ROUTINE = [
+    "Job {:job} set to execute immediately", "setting the orig job ", "Chirp config summary: ", "Initialized {:IO Proxy|user_priv}", "Initializing IO proxy ",
+    "Done {:setting resource limits|moving to directory}", "IWD: ", 'Renice expr "', "Running job as user ", "Set filetransfer runtime ads to ",
+    "Requesting guidance from the shadow ", "Received the following guidance: ", "{:Starting|Aborting} job as guided", "Running diagnostic ",
+    "Returning from {:Starter|CStarter}::JobReaper", 'Result of "{:word} operation from ProcD', "error unregistering pid ", "All jobs have exited",
+    "Last process exited, now Starter is exiting", "Shutdown{:Fast|Graceful} all jobs", "Hold all jobs", "Got SIG{:TERM|QUIT}.", "Failed to start {:main job|job}, exiting",
+    "Create_Process: Cannot access specified executable ", "Failed to open {:phrase}{:.update.ad|.job.ad}", "Failed to write ToE tag ", "RPC error: disconnected from shadow",
+    "Connection to shadow may be lost", "Recovered connection to shadow ", "Accepted request to reconnect ", "Ignoring old shadow ", "Failed to send job exit status to shadow",
+    "[[({:phrase}) ]]i/o error result is ", "{:JobExit()|JIC::transferOutput()} failed, waiting ", "JICShadow::", "JavaDetect: ", "Docker{:API|Proc}::", "SINGULARITY is undefined",
+    "FILETRANSFER: ", "WARNING: Initializing plugins returned: ", "FileTransfer{:: |::}", "{:entering|Entering|Leaving|Inside|in|In} {:FileTransfer|JICShadow|OsProc|VanillaProc|UserProc}::",
+    "DoUpload: {:Output URL plugins|Tag to use}", "{:Begin|End} transfer of sandbox ", "Calling client FileTransfer handler", "Skipping file ", "ShouldTransferFiles is ",
+    "TransferIntermediate=", "AssignedGPUs environment ", "Copied machine ad's ", "Updating *Provisioned ", "Sent job ClassAd update to startd", "Notifying exit status=",
+    "{:Input|Output|Error} file: ", "Env = ", "Main job {:Hold|Rm|}KillSignal: ", "{:Local|Submit} UidDomain: ", "TRUST_UID_DOMAIN is ", "Shadow version: ",
+    "{:Instantiating a|Deleting the} StarterHookMgr", "HOOK_{:word} not configured", "Job {:does not define|doesn't specify} ", "No StarterUserLog found ",
+    "ENFORCE_CPU_AFFINITY ", "PID namespace option: ", "Reaper: all=", "Received Execution Overlay Ad", "checking for job environment vars ",
+    "{:Attempting to remove|Removing|closing logs in} /",
+]  # fmt: skip
+_SHARED = [*common.PER_JOB_BANNER, common.EXIT._replace(depth=Depth.DETAIL), common.FATAL, *common.TRANSFER]
+
+CATALOGUE = Catalogue(
+    "starter",
+    MESSAGES,
+    _SHARED,
+    ROUTINE + common.TRANSFER_ROUTINE + common.ROUTINE,
+    _LOCAL_UNIVERSE_PREFIX,
+    ("job",),
+    logs_pid=True,
+)
