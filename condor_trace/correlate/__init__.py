@@ -1,0 +1,1 @@
+"""Names hosts, aligns clocks, and joins events into cycles, claims, attempts and timelines."""

@@ -1,0 +1,199 @@
+"""Names the execute hosts' files, and finds the pairs of lines that give each host's clock."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+
+from condor_trace.correlate.align import Anchor, Tolerance, estimate, sample
+from condor_trace.correlate.log import ALWAYS, Log, Selection, Shift
+from condor_trace.correlate.machine import was_turned_away
+from condor_trace.correlate.site import Site, folder_host
+from condor_trace.model import events as ev
+from condor_trace.model.jobs import Attempt, FailedClaim, Schedd
+from condor_trace.model.names import cluster_of, machine_of, short_host, slot_label
+from condor_trace.model.pool import Pool
+from condor_trace.parsers.catalogue import Depth
+from condor_trace.parsers.read import CATALOGUES
+from condor_trace.sources.source import Source
+
+_SAME_JOB = Tolerance(lag=1, lone=300)
+_SAME_KIND = Tolerance(lag=1, lone=5)
+_AFTER_TRANSFER = Tolerance(lag=30, lone=120)
+_AFTER_MATCH = Tolerance(lag=10, lone=120)
+_SAME_HOST = Tolerance(lag=200, lone=200)
+_NAMES_JOB: dict[str, type[ev.Event]] = {"startd": ev.JobAssigned, "starter": ev.StarterTookJob, "negotiator": ev.Matched}
+_MOST_CLUSTERS = 200
+
+KnownBySchedd = dict[Schedd, dict[Hashable, list[float]]]
+
+
+def _job_lines(log: Log, clusters: Iterable[str] | None) -> Iterator[ev.Event]:
+    """The lines that name a job: a sample of them, or all of these clusters."""
+    kind = _NAMES_JOB[log.daemon]
+    needle = b"(?:%b)" % CATALOGUES[log.daemon].needle(kind)
+    if clusters is None:
+        events = sample(log, re.compile(needle))
+    else:
+        names = sorted(set(clusters))
+        if log.daemon != "starter" and len(names) <= _MOST_CLUSTERS:
+            needle += rb"(?:%b)\." % "|".join(names).encode()
+        events = log.events(Depth.KEY, Selection((), [(re.compile(needle), ALWAYS)]))
+    return (event for event in events if isinstance(event, kind))
+
+
+def _estimates(anchors: Sequence[Anchor], known: KnownBySchedd, tolerance: Tolerance) -> dict[Schedd, Shift]:
+    return {schedd: shift for schedd, own in known.items() if (shift := estimate(anchors, own, tolerance))}
+
+
+def _sampled_then_all(
+    log: Log, known: KnownBySchedd, key: Callable[[ev.Event], Hashable], tolerance: Tolerance, clusters: Iterable[str]
+) -> dict[Schedd, Shift]:
+    """A sample will do where it has enough pairs and they agree."""
+    anchors = [(key(event), event.time) for event in _job_lines(log, None)]
+    found = _estimates(anchors, known, tolerance)
+    enough = all(sum(name in own for name, _ in anchors) >= 3 for own in known.values())
+    if found and enough and not any(shift.changes for shift in found.values()):
+        return found
+    return _estimates([(key(event), event.time) for event in _job_lines(log, clusters)], known, tolerance)
+
+
+def machine_clock(log: Log, attempts: Sequence[Attempt], claims: Sequence[FailedClaim]) -> dict[Schedd, Shift]:
+    """A shadow's ACCEPTED and the startd's `Remote job ID` are simultaneous. Refusals must do where none ran."""
+    ran: KnownBySchedd = {}
+    refused: KnownBySchedd = {}
+    for attempt in attempts:
+        if attempt.marks and was_turned_away(attempt):
+            key = (ev.ActivationDeclined, slot_label(attempt.slot or ""))
+            refused.setdefault(attempt.job.schedd, {}).setdefault(key, []).append(attempt.began)
+        elif attempt.began_logged:
+            ran.setdefault(attempt.job.schedd, {}).setdefault(attempt.job.id, []).append(attempt.began)
+    tolerance = _SAME_JOB if log.daemon == "startd" else _AFTER_TRANSFER
+    clusters = (attempt.job.cluster for attempt in attempts)
+    if ran and (found := _sampled_then_all(log, ran, lambda event: event.job, tolerance, clusters)):
+        return found
+    for claim in claims:
+        if claim.job:
+            key = (ev.ClaimingFailed if claim.refused else ev.PermissionDenied, None)
+            refused.setdefault(claim.job.schedd, {}).setdefault(key, []).append(claim.opened.time)
+    if not refused:
+        return {}
+    kinds = (ev.ActivationDeclined, ev.ClaimingFailed, ev.PermissionDenied)
+    events = (event for event in log.events(Depth.KEY) if isinstance(event, kinds))
+    anchors = {((type(e), e.slot if isinstance(e, ev.ActivationDeclined) else None), e.time) for e in events}
+    return _estimates(list(anchors), refused, _SAME_KIND)
+
+
+def negotiator_clock(log: Log, pool: Pool) -> dict[Schedd, Shift]:
+    """The first match of a request mostly goes to the job that labels it, a moment later."""
+    known: KnownBySchedd = {}
+    for job in pool.jobs():
+        starts = [(each.machine, each.began) for each in job.attempts if each.began_logged and not each.reused]
+        for machine, time in starts + [(claim.machine, claim.opened.time) for claim in job.failed_claims]:
+            known.setdefault(job.schedd, {}).setdefault((job.id, short_host(machine or "")), []).append(time)
+    if not known:
+        return {}
+    clusters = (cluster_of(key[0]) for own in known.values() for key in own if isinstance(key, tuple))
+    return _sampled_then_all(log, known, lambda e: (e.job, short_host(machine_of(e.slot or ""))), _AFTER_MATCH, clusters)
+
+
+def name_schedds(log: Log, pool: Pool) -> None:
+    """A SchedLog with no banner is of the schedd for which the negotiator names its jobs."""
+    nameless = [schedd for schedd in pool.schedds if not schedd.ips]
+    if not nameless:
+        return
+    needle = re.compile(CATALOGUES["negotiator"].needle(ev.Matched, ev.Rejected))
+    seen = [event for event in sample(log, needle) if isinstance(event, ev.Matched | ev.Rejected)]
+    for schedd in nameless:
+        taken = {ip for other in pool.schedds for ip in other.ips}
+        free = [event for event in seen if event.address.ip and event.address.ip not in taken]
+        clusters = {job.cluster for job in schedd.jobs.values()}
+        votes = Counter(event.address[:2] for event in free if cluster_of(event.job or "") in clusters)
+        everyone = Counter(event.address[:2] for event in free)
+        for (ip, alias), _ in (votes or (everyone if len(everyone) == len(nameless) == 1 else votes)).most_common(1):
+            schedd.ips.add(ip or "")
+            schedd.name = alias or schedd.name
+
+
+def own_zone(logs: Sequence[Log]) -> float | None:
+    """A submit host's offset from UTC, from jobs that both its local-time files and its epoch-time files show."""
+    def key(event: ev.Event) -> Hashable:
+        if isinstance(event, ev.Submitted | ev.Transformed):
+            return event.job, "submitted"
+        if isinstance(event, ev.Terminated | ev.ShadowEnded):
+            return event.job, "ended"
+        return (event.job, "began") if isinstance(event, _BEGINNINGS) else None
+
+    anything = re.compile(rb"\d\.\d|Cluster")
+    epoch = [event for log in logs if log.absolute for event in sample(log, anything) if event.job and key(event)]
+    clusters = sorted({cluster_of(event.job or "") for event in epoch})[-20:]
+    if not clusters:
+        return None
+    needle = re.compile(rb'(?:%b)(?:\.\d|</i>|,\n)' % "|".join(clusters).encode())
+    known: dict[Hashable, list[float]] = {}
+    for log in (log for log in logs if not log.absolute):
+        for event in log.events(Depth.KEY, Selection((), found=log.find(needle)[:20_000])):
+            known.setdefault(key(event), []).append(event.time)
+        if shift := estimate([(key(event), event.time) for event in epoch], known, _SAME_HOST):
+            return shift.seconds[-1]
+    return None
+
+
+_BEGINNINGS = (ev.ShadowStarted, ev.ShadowRecycled, ev.ActivationAccepted, ev.RunRecord, ev.Executing)
+
+
+def name_machines(site: Site, pool: Pool, attempts: dict[str, list[Attempt]]) -> dict[str, list[Source]]:
+    """Each execute host's files, under the fullest name that the logs give it."""
+    groups: dict[object, list[Source]] = {}
+    for source in site.execute:
+        folder = source.name.rpartition("/")[0]
+        own_folder = source.name.rpartition("/")[2].startswith("Start") and _stem(source) in ("StartLog", "StarterLog")
+        groups.setdefault(source.host or source.ip or (folder if own_folder else source), []).append(source)
+    machines: dict[str, list[Source]] = {}
+    for sources in groups.values():
+        first = min(sources, key=lambda source: (source.daemon != "startd", source.name))
+        name = first.host or pool.names.get(first.ip or "")
+        if not name or (first.ip and name not in attempts and pool.names.get(first.ip) in attempts):
+            name = pool.names.get(first.ip or "") or _by_its_jobs(site, sources, attempts)
+        hint = name or _known(pool, _suffix(first)) or _known(pool, folder_host(first))
+        if not hint and len(pool.machines) == len(groups) == 1 and not first.ip:
+            hint = next(iter(pool.machines))
+        machine = pool.machine(hint or folder_host(first) or first.ip or "unknown host")
+        for source in sources:
+            source.host = machine.name
+        machines.setdefault(machine.name, []).extend(sources)
+    return machines
+
+
+def _stem(source: Source) -> str:
+    return re.sub(r"(?:\.(?:old|slot[\d_]+|\d[\dT.]*|gz|bz2|xz))+$", "", source.name.rpartition("/")[2])
+
+
+def _suffix(source: Source) -> str:
+    """`node7` of `StartLog.node7`, as people name what they fetch."""
+    return _stem(source).partition(".")[2]
+
+
+def _known(pool: Pool, name: str | None) -> str | None:
+    machine = pool.find_machine(name) if name else None
+    return machine and machine.name
+
+
+def _by_its_jobs(site: Site, sources: list[Source], attempts: dict[str, list[Attempt]]) -> str | None:
+    """The machine that ran the jobs which these files name."""
+    where: dict[str | None, set[tuple[str, str | None]]] = {}
+    for machine, own in attempts.items():
+        for attempt in own:
+            if not was_turned_away(attempt):
+                where.setdefault(attempt.job.id, set()).add((machine, slot_label(attempt.slot or "")))
+    for clusters in (None, {cluster_of(job or "") for job in where}) if where else ():
+        votes: Counter[str] = Counter()
+        for source in sources:
+            for event in _job_lines(Log([source], site.library.progress), clusters):
+                label = event.slot or source.slot
+                votes.update(m for m, own in where.get(event.job, ()) if not own or not label or label.startswith(own))
+        ranked = votes.most_common(2)
+        if ranked and (len(ranked) == 1 or ranked[0][1] > ranked[1][1]):
+            return ranked[0][0]
+    return None

@@ -1,0 +1,91 @@
+"""Opens the given paths into identified sources, and notes every file that cannot be used."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import tzinfo
+from typing import NamedTuple
+
+from condor_trace.parsers.identify import daemon_by_name, identify
+from condor_trace.sources import calendar, manifest
+from condor_trace.sources.discover import File, Finder, Problem
+from condor_trace.sources.limits import UnusableFile
+from condor_trace.sources.normalise import normalise
+from condor_trace.sources.source import Source
+from condor_trace.sources.stamps import StampFormat
+from condor_trace.sources.store import Spool
+
+
+class Reading(NamedTuple):
+    """What a person can say about the files that the files do not."""
+
+    time_format: str | None = None
+    year: int | None = None
+    zones: Mapping[str | None, tzinfo] = {}
+    """By host; under None, that of all other hosts."""
+
+
+def folder_of(path: str) -> str:
+    return path.replace("\\", "/").rpartition("/")[0]
+
+
+class Library:
+    def __init__(self, paths: Sequence[str], reading: Reading, progress: Callable[[int], None]) -> None:
+        self.reading, self.progress = reading, progress
+        self.spool = Spool()
+        self._stamps = StampFormat(reading.time_format)
+        self._finder = Finder(self.spool, progress)
+        self.unopened = self._finder.find(paths)
+        self.size = sum(file.store.size for file in self.unopened)
+        self.sources: list[Source] = []
+
+    @property
+    def problems(self) -> list[Problem]:
+        flaws = (Problem(source.path, flaw) for source in self.sources for flaw in source.flaws)
+        return list(dict.fromkeys([*self._finder.problems, *flaws]))
+
+    def execute_folders(self) -> dict[str, list[File]]:
+        """Unopened folders whose files are named as an execute host's. One job needs few of them."""
+        folders: dict[str, list[File]] = {}
+        for file in self.unopened:
+            folders.setdefault(folder_of(file.path), []).append(file)
+        daemons = {folder: {daemon_by_name(file.path) for file in files} for folder, files in folders.items()}
+        expected = {"startd", "starter", "master"}
+        return {folder: files for folder, files in folders.items() if "startd" in daemons[folder] <= expected}
+
+    def open(self, files: Iterable[File]) -> list[Source]:
+        chosen = list(files)
+        paths = {file.path for file in chosen}
+        self.unopened = [file for file in self.unopened if file.path not in paths]
+        opened = [source for file in chosen for source in self._open(file)]
+        self.sources += opened
+        calendar.settle_years(self.sources, opened, self.reading.year)
+        return opened
+
+    def _open(self, file: File) -> list[Source]:
+        self.progress(0)
+        members: list[File] = []
+        try:
+            members.extend(self._finder.unpack(file))
+            if bundle := manifest.find(members):
+                return bundle.open(self._stamps)
+        except UnusableFile as error:
+            self._finder.problems.append(Problem(file.path, str(error)))
+            return []
+        return [source for member in members for source in self._sources(member)]
+
+    def _sources(self, file: File) -> list[Source]:
+        try:
+            if not file.store.size:
+                raise UnusableFile("is empty")
+            sources = []
+            for whole in normalise(file.path, file.store, file.modified, self._stamps, self.spool):
+                if doubt := calendar.settle_form(whole):
+                    whole.flaws.append(doubt)
+                sources += identify(whole, self.spool)
+            if sources and sources[-1].timed and sources[-1].store.read(sources[-1].store.size - 1, 1) != b"\n":
+                sources[-1].flaws.append("ends in mid-line, and may be cut short")
+            return sources
+        except UnusableFile as error:
+            self._finder.problems.append(Problem(file.path, str(error)))
+            return []

@@ -1,0 +1,98 @@
+"""The attempts and claims that went to one machine, found by job, slot and time."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Sequence
+
+from condor_trace.correlate.ledger import Ledger, open_attempt
+from condor_trace.model import events as ev
+from condor_trace.model.codes import REFUSAL_CODES
+from condor_trace.model.jobs import (
+    ACCEPTED,
+    RECORD,
+    SCHEDD,
+    SHADOW,
+    STARTER,
+    Attempt,
+    FailedClaim,
+)
+from condor_trace.model.names import Address, parent_label, slot_label
+from condor_trace.model.pool import Machine
+
+SUBMIT_SIDE = SCHEDD | SHADOW | RECORD
+_SLOW_START = 3600
+"""How long after its shadow began a startd may name a job: a connection can be slow, or a slot still busy."""
+
+
+def start_of(attempt: Attempt) -> float:
+    """On the first schedd's clock, as other hosts' events are until they are filed."""
+    return attempt.began - attempt.job.schedd.offset
+
+
+def claim_time(claim: FailedClaim) -> float:
+    return claim.opened.time - (claim.job.schedd.offset if claim.job else 0)
+
+
+def was_turned_away(attempt: Attempt) -> bool:
+    if attempt.seen_by & ACCEPTED:
+        return False
+    coded = any(run.code in REFUSAL_CODES for run in attempt.find_all(ev.RunRecord))
+    return attempt.status == 108 or coded or bool(attempt.find(ev.ActivationRefused))
+
+
+def fits(attempt: Attempt, label: str | None) -> bool:
+    """The schedd may know only the partitionable slot, and a single-slot machine names none."""
+    own = slot_label(attempt.slot or "")
+    return not label or not own or own == label or (not attempt.seen_by & SHADOW and own == parent_label(label))
+
+
+class MachineJoin:
+    def __init__(self, ledger: Ledger, machine: Machine, attempts: Sequence[Attempt], claims: Sequence[FailedClaim]) -> None:
+        self.ledger, self.machine = ledger, machine
+        self.attempts = sorted(attempts, key=start_of)
+        self.claims = sorted(claims, key=claim_time)
+        self._by_job: dict[str, list[Attempt]] = {}
+        self._by_label: dict[str | None, list[Attempt]] = {}
+        for attempt in self.attempts:
+            self._index(attempt)
+
+    def _index(self, attempt: Attempt) -> None:
+        self._by_job.setdefault(attempt.job.id, []).append(attempt)
+        self._by_label.setdefault(slot_label(attempt.slot or ""), []).append(attempt)
+
+    def named(self, event: ev.Event, label: str | None, side: int) -> Attempt | None:
+        """The attempt of the job that this line names."""
+        best, distance = None, float("inf")
+        for attempt in self._by_job.get(event.job or "", ()):
+            if attempt.seen_by & side or not fits(attempt, label) or (attempt.marks and was_turned_away(attempt)):
+                continue
+            time = event.time + attempt.job.schedd.offset
+            gap = abs(time - attempt.began)
+            if gap < distance - 1 and attempt.contains(time, self.ledger.window) and (side == STARTER or gap <= _SLOW_START):
+                best, distance = attempt, gap
+        return best
+
+    def running(self, label: str | None, time: float) -> Attempt | None:
+        """The attempt that holds a slot at this time."""
+        attempts = self._by_label.get(label, [])
+        high = bisect_right(attempts, time + 1, key=start_of)
+        latest = next((each for each in reversed(attempts[max(0, high - 20) : high]) if not was_turned_away(each)), None)
+        return latest if latest and latest.contains(time + latest.job.schedd.offset, self.ledger.window) else None
+
+    def adopt(self, event: ev.Event, label: str | None, peer: Address) -> Attempt | None:
+        """An attempt that only this machine's logs show."""
+        assert event.job
+        schedds = self.ledger.pool.schedds
+        schedd = self.ledger.schedd_at(peer) or next((each for each in schedds if not each.ips), None)
+        schedd = schedd or (schedds[0] if len(schedds) == 1 and not peer.ip else self.ledger.add_schedd(peer))
+        time = event.time + schedd.offset
+        known = schedd.jobs.get(event.job)
+        if schedd.covers(time, "schedd", "shadow") or (known and any(a.contains(time, 60) for a in known.attempts[-3:] if a.seen_by & SUBMIT_SIDE)):
+            return None
+        attempt = open_attempt(self.ledger.job(schedd, event.job, time), event)
+        attempt.began, attempt.slot = time, f"{label}@{self.machine.name}" if label else self.machine.name
+        self._index(attempt)
+        return attempt
+
+

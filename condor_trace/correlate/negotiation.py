@@ -1,0 +1,258 @@
+"""Folds a negotiator's log into cycles, and into what was done under each job's id."""
+
+from __future__ import annotations
+
+import copy
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from condor_trace.correlate.ledger import Ledger, file_foreign, set_submitter
+from condor_trace.correlate.log import by_time
+from condor_trace.correlate.submit import is_incident
+from condor_trace.model import events as ev
+from condor_trace.model.jobs import Schedd, Timeline
+from condor_trace.model.names import Address, machine_of, user_of
+from condor_trace.model.negotiation import NO_MATCH, OVER_SHARE, POOL_FULL, Cycle, Demand, Turn, Wait
+
+_PAUSE = 1.5
+"""Where cycles are not marked, a longer silence parts two of them."""
+_SLOWEST_CLAIM = 600
+
+
+class NegotiationJoin:
+    def __init__(self, ledger: Ledger, has_match_log: bool) -> None:
+        self._ledger, self._pool, self._has_match_log = ledger, ledger.pool, has_match_log
+        self.groups: set[str] = set()
+        self._schedds: dict[Address, Schedd] = {}
+        self._cycle: Cycle | None = None
+        self._turn: Turn | None = None
+        self._turn_key: tuple[Address, str] | None = None
+        self._request: ev.Requested | None = None
+        self._cache_line: ev.MatchListEmpty | None = None
+        self._answered = False
+        self._last_time = 0.0
+        self._waits: list[tuple[Wait, Turn, int]] = []
+        self._match_numbers: dict[Turn, int] = {}
+        self._served: dict[tuple[Schedd, str, object], int] = {}
+        """The last cycle in which each kind of job got a match."""
+        self._matches: dict[str, list[ev.Event]] = {}
+        self._handlers: dict[type, Callable[[Any], None]] = {
+            ev.Requested: self._requested,
+            ev.Rejected: self._rejected,
+            ev.Matched: self._matched,
+            ev.MatchSent: self._match_sent,
+            ev.Preempting: self._preempting,
+            ev.TurnStarted: self._turn_for,
+            ev.ShareUsedUp: self._stopped,
+            ev.TurnSkipped: self._stopped,
+            ev.CycleStarted: self._cycle_started,
+            ev.CycleEnded: self._cycle_ended,
+            ev.CycleAborted: self._cycle_ended,
+        }
+
+    def run(self, events: Iterable[ev.Event]) -> None:
+        for event in events:
+            self._handlers.get(type(event), self._other)(event)
+        self._close()
+        for job in self._pool.jobs():
+            wait = job.demand.wait if job.demand else None
+            if job.demand and wait and self._was_served(job, wait):
+                job.demand.wait = None
+            if job.events is not None:
+                self._add_siblings_matches(job)
+
+    # Cycles and turns
+
+    def _cycle_started(self, event: ev.CycleStarted) -> None:
+        self._open(event, True)
+
+    def _open(self, event: ev.Event, marked: bool) -> Cycle:
+        self._close()
+        self._cycle = Cycle(len(self._pool.cycles), event, marked)
+        self._pool.cycles.append(self._cycle)
+        return self._cycle
+
+    def _cycle_ended(self, event: ev.CycleEnded | ev.CycleAborted) -> None:
+        if self._cycle:
+            self._cycle.ended, self._cycle.aborted = event.time, isinstance(event, ev.CycleAborted)
+        self._close()
+
+    def _close(self) -> None:
+        """A rejected request was passed over if a later one got all it wanted from free slots."""
+        if self._cycle and self._waits and not self._cycle.full:
+            sated = [(number, turn) for turn, number in self._match_numbers.items() if turn.stopped is None]
+            number, winner = max(sated, key=lambda each: each[0], default=(0, None))
+            for wait, turn, matches_before in self._waits:
+                if winner and number > matches_before and not turn.limited:
+                    wait.passed_over = winner.last_match
+        self._cycle = self._turn = self._turn_key = self._request = None
+        self._waits, self._match_numbers = [], {}
+
+    def _cycle_at(self, event: ev.Event) -> Cycle:
+        cycle = self._cycle
+        if cycle is None or (not cycle.marked and event.time - self._last_time > _PAUSE):
+            request = self._request
+            cycle = self._open(event, False)
+            self._request = request
+        self._last_time = event.time
+        return cycle
+
+    def _turn_for(self, event: ev.TurnStarted | ev.Matched | ev.Rejected) -> Any:
+        cycle = self._cycle_at(event)
+        if self._turn_key != (event.address, event.submitter) or self._turn is None:
+            self._turn_key = (event.address, event.submitter)
+            key = (self._schedd(event.address), user_of(event.submitter))
+            self._turn = cycle.turns.get(key) or cycle.turns.setdefault(key, Turn(*key, event))
+        return self._turn
+
+    def _schedd(self, address: Address) -> Schedd:
+        if address not in self._schedds:
+            nameless = not address.ip and self._pool.schedds[:1]
+            known = self._ledger.schedd_at(address) or (nameless[0] if nameless else None)
+            self._schedds[address] = known or self._ledger.add_schedd(address)
+        return self._schedds[address]
+
+    def _stopped(self, event: ev.ShareUsedUp | ev.TurnSkipped) -> None:
+        turn = self._turn
+        if turn and (not event.submitter or user_of(event.submitter) == turn.submitter):
+            if isinstance(event, ev.ShareUsedUp):
+                turn.limited = event
+                turn.stopped = turn.stopped or event
+            elif not isinstance(turn.stopped, ev.TurnSkipped):
+                turn.stopped = event
+        if isinstance(event, ev.TurnSkipped):
+            self._pool.incidents.append(event)
+
+    # Requests
+
+    def _requested(self, event: ev.Requested) -> None:
+        self._request, self._answered, self._cache_line = event, False, None
+
+    def _job(self, event: ev.Event, turn: Turn, job_id: str) -> Timeline:
+        job = turn.schedd.jobs.get(job_id) or self._ledger.job(turn.schedd, job_id, event.time + turn.schedd.offset)
+        set_submitter(job, turn.submitter)
+        request = self._request
+        if request and request.job != job_id:
+            self._request = None
+        elif request and not self._answered:
+            file_foreign(request, job)
+        self._answered = True
+        file_foreign(event, job)
+        return job
+
+    def _demand(self, job: Timeline) -> Demand:
+        demand = job.demand = job.demand or Demand()
+        if self._request:
+            demand.autocluster = self._request.autocluster
+        return demand
+
+    def _matched(self, event: ev.Matched) -> None:
+        assert event.job
+        self._ledger.learn_slot(event.slot, event.startd)
+        self._count_match(event, self._turn_for(event), event.job, event.victim == "none")
+
+    def _match_sent(self, event: ev.MatchSent) -> None:
+        """Without D_MATCH, this and the request before it are all there is."""
+        if self._answered or self._has_match_log:
+            self._answered = self._request is not None and self._answered
+        elif self._request and self._request.job and self._turn:
+            self._count_match(event, self._turn, self._request.job, True)
+        else:
+            self._cycle_at(event).matched += 1
+
+    def _count_match(self, event: ev.Event, turn: Turn, job_id: str, was_free: bool) -> None:
+        assert event.slot
+        cycle = self._cycle_at(event)
+        job = self._job(event, turn, job_id)
+        demand = self._demand(job)
+        demand.in_this_cycle = demand.in_this_cycle + 1 if demand.matches and demand.matches[-1][0] is cycle else 1
+        demand.most_in_a_cycle = max(demand.most_in_a_cycle, demand.in_this_cycle)
+        demand.matches.append((cycle, event))
+        cycle.matched += 1
+        turn.matched += 1
+        turn.last_match, turn.stopped = event, None
+        if was_free:
+            self._match_numbers[turn] = cycle.matched
+        self._served[self._kind_of(job)] = cycle.number
+        machine = self._pool.machine(machine_of(event.slot))
+        machine.matches += 1
+        self._matches.setdefault(machine.name, []).append(event)
+
+    @staticmethod
+    def _kind_of(job: Timeline) -> tuple[Schedd, str, object]:
+        autocluster = job.demand.autocluster if job.demand else None
+        return job.schedd, job.submitter or "", job.id if autocluster is None else autocluster
+
+    def _was_served(self, job: Timeline, wait: Wait) -> bool:
+        """Whether jobs like this one got a slot since the wait began. A limit is still why this one waits."""
+        limited = wait.last.reason.startswith("concurrency")
+        return not limited and self._served.get(self._kind_of(job), -1) >= wait.first_cycle.number
+
+    def _rejected(self, event: ev.Rejected) -> None:
+        assert event.job
+        turn: Turn = self._turn_for(event)
+        cycle, reason = self._cycle, event.reason.rstrip()
+        assert cycle
+        event.reason = reason
+        turn.rejected[reason] = turn.rejected.get(reason, 0) + 1
+        turn.stopped = event
+        if reason in POOL_FULL:
+            cycle.full = True
+        elif reason in OVER_SHARE:
+            turn.limited = event
+        job = self._job(event, turn, event.job)
+        ordinary = reason == NO_MATCH or reason in POOL_FULL
+        if ordinary and job.attempts and job.events is None and job.attempts[-1].began >= event.time:
+            return  # it waited its turn, and then had one
+        demand = self._demand(job)
+        demand.cut_short = self._cache_line or demand.cut_short
+        wait = demand.wait
+        if wait is None or (wait.last_cycle is not cycle and self._was_served(job, wait)):
+            wait = demand.wait = Wait(event, cycle)
+        wait.cycles += wait.last_cycle is not cycle
+        wait.last, wait.last_cycle, wait.request = event, cycle, self._request or wait.request
+        wait.fits = wait.fits or reason != NO_MATCH
+        self._waits.append((wait, turn, cycle.matched))
+
+    def _preempting(self, event: ev.Preempting) -> None:
+        assert event.slot
+        for attempt in reversed(self._pool.attempts_on.get(machine_of(event.slot), ())):
+            same_user = attempt.job.submitter in (None, user_of(event.victim))
+            time = event.time + attempt.job.schedd.offset
+            if attempt.slot == event.slot and same_user and attempt.began <= time and attempt.contains(time, 1):
+                file_foreign(event, attempt.job, attempt, True)
+                return
+        self._pool.incidents.append(event)
+
+    def _other(self, event: ev.Event) -> None:
+        if isinstance(event, ev.SlotsCounted):
+            self._cycle_at(event).slots = event
+        elif isinstance(event, ev.MatchListEmpty):
+            self._cache_line = event
+        elif isinstance(event, ev.GroupTurn | ev.GroupUsage | ev.GroupAtQuota):
+            self.groups.add(event.group)
+            used_up = isinstance(event, ev.GroupUsage) and event.usage >= event.quota > 0 and event.surplus == "N"
+            if isinstance(event, ev.GroupAtQuota) or (used_up and isinstance(event, ev.GroupUsage)):
+                self._cycle_at(event).groups_at_quota.setdefault(event.group, event)
+        elif isinstance(event, ev.Skipped):
+            self._close()
+        elif is_incident(event):
+            self._pool.incidents.append(event)
+
+    def _add_siblings_matches(self, job: Timeline) -> None:
+        """The schedd may put this job on a slot that was matched under another id."""
+        for attempt in job.attempts:
+            machine = self._pool.find_machine(attempt.machine or "")
+            matches = self._matches.get(machine.name, []) if machine and not attempt.reused else []
+            high = bisect_right(matches, attempt.began + 1, key=by_time)
+            for match in reversed(matches[max(0, high - 50) : high]):
+                other = match.timeline
+                mine = other and other.schedd is job.schedd and other.submitter == job.submitter
+                same_slot = (attempt.slot or "").startswith((match.slot or "").partition("@")[0])
+                if mine and same_slot and attempt.began - match.time <= _SLOWEST_CLAIM:
+                    if other is not job:
+                        borrowed = copy.copy(match)
+                        borrowed.time -= job.schedd.offset
+                        file_foreign(borrowed, job, None, True)
+                    break

@@ -1,0 +1,184 @@
+"""Joins job records (event logs, history, saved ads) into the same timelines, by job id and time."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+
+from condor_trace.correlate.ledger import Ledger, began, file, mark, open_attempt
+from condor_trace.correlate.submit import end_by_exit
+from condor_trace.model import events as ev
+from condor_trace.model.codes import REFUSAL_CODES, UNIVERSES
+from condor_trace.model.jobs import RECORD, SCHEDD, SHADOW, Attempt, Schedd, Timeline
+from condor_trace.model.names import Address, is_ip, machine_of, same_host
+
+SHADOWLESS = ("scheduler", "local", "grid")
+_STARTS = (ev.Transferring, ev.Executing, ev.NodeExecuting)
+_ENDS = (ev.Evicted, ev.Terminated, ev.Requeued, ev.ShadowException, ev.ReconnectFailed, ev.ExecFailed)
+_WITHIN = (ev.Disconnected, ev.Reconnected, ev.RemoteError)
+_SLACK = 2
+_SAMPLE_ADS = 200
+"""How many ads of a cluster's jobs that succeeded are kept, to compare a failing job with."""
+
+
+class RecordJoin:
+    """One file. The same happening in another file finds the same attempt by its time."""
+
+    def __init__(self, ledger: Ledger, schedd: Schedd) -> None:
+        self._ledger, self._schedd = ledger, schedd
+        self._current: dict[Timeline, tuple[Attempt, set[type]]] = {}
+        """Each job's attempt, and the kinds of event that this file has given it."""
+        self._used: set[Attempt] = set()
+        self._submit_address = Address(None)
+        self._ads_kept: dict[str, int] = {}
+
+    def run(self, events: Iterable[ev.Event]) -> None:
+        for event in events:
+            if event.job:
+                self._take(event, self._ledger.job(self._schedd, event.job, event.time))
+
+    def _take(self, event: ev.Event, job: Timeline) -> None:
+        from_ad = event.source.daemon == "jobads"
+        job.has_event_log = job.has_event_log or not from_ad
+        attempt = None
+        if isinstance(event, ev.RunRecord):
+            attempt = self._run(event, job)
+        elif isinstance(event, _STARTS):
+            attempt = self._start(event, job)
+        elif isinstance(event, _ENDS + _WITHIN) and job.universe not in SHADOWLESS:
+            attempt = self._ending_of_ad(event, job) if from_ad else self._continue(event, job)
+        elif job in self._current and self._current[job][0].contains(event.time):
+            attempt = self._current[job][0] if isinstance(event, ev.MemoryReported) else None
+        file(event, job, attempt)
+        self._learn(event, job, attempt)
+
+    def _learn(self, event: ev.Event, job: Timeline, attempt: Attempt | None) -> None:
+        if isinstance(event, ev.Submitted):
+            job.submitted, job.node = job.submitted or event.time, event.node or job.node
+            self._submit_address = event.address if event.address.ip else self._submit_address
+        elif isinstance(event, ev.GridSubmitted):
+            job.universe = "grid"
+            mark(job, event)
+        elif isinstance(event, ev.MemoryReported):
+            job.memory = _peak(job.memory, ev.Usage(event.megabytes, None))
+        elif isinstance(event, ev.Terminated) and attempt:
+            end_by_exit(attempt, event)
+        elif isinstance(event, ev.Terminated | ev.Executing) and not attempt:
+            mark(job, event)
+        elif isinstance(event, ev.JobRecord):
+            self._learn_ad(event, job)
+        if isinstance(event, ev.Terminated | ev.Evicted | ev.JobRecord):
+            job.memory, job.disk = _peak(job.memory, event.memory), _peak(job.disk, event.disk)
+
+    def _learn_ad(self, event: ev.JobRecord, job: Timeline) -> None:
+        job.owner, job.node = event.owner or job.owner, event.node or job.node
+        job.universe = UNIVERSES.get(event.universe or 0, job.universe)
+        if job.record is None or (event.status is not None, event.time) >= (job.record.status is not None, job.record.time):
+            job.record = event
+        unremarkable = job.events is None and len(job.attempts) == 1 and job.attempts[0].exit_code == 0
+        if unremarkable or (event.status is None and job.events is None):
+            kept = self._ads_kept[job.cluster] = self._ads_kept.get(job.cluster, 0) + 1
+            event.attributes = event.attributes if kept <= _SAMPLE_ADS else ""
+
+    def _run(self, event: ev.RunRecord, job: Timeline) -> Attempt:
+        assert event.slot
+        low = bisect_left(job.attempts, event.time - self._ledger.window, key=began)
+        high = bisect_right(job.attempts, event.time + self._ledger.window, key=began)
+        nearby = [each for each in job.attempts[low:high] if each not in self._used and _agrees(each, event.slot)]
+        nearby.sort(key=lambda each: (each.slot != event.slot, abs(each.began - event.time) > 1))
+        if event.latest and nearby:
+            nearby = [max(nearby, key=lambda each: (each.slot == event.slot, each.began, each.number))]
+        cut_off = (each for each in job.attempts if not each.began_logged and each.contains(event.time))
+        attempt = next(iter(nearby), None) or next((each for each in cut_off if _agrees(each, event.slot)), None)
+        if attempt and not attempt.began_logged:
+            attempt.began, attempt.began_logged = event.time, True
+        attempt = attempt or open_attempt(job, event)
+        attempt.seen_by |= RECORD
+        attempt.slot = attempt.slot if attempt.seen_by & SHADOW and "@" in (attempt.slot or "") else event.slot
+        if event.executed:
+            attempt.executed = attempt.executed or event.time
+        if event.duration is not None:
+            attempt.ended = attempt.ended or event.time + event.duration
+            self._used.add(attempt)
+        self._current[job] = (attempt, set())
+        return attempt
+
+    def _ending_of_ad(self, event: ev.Event, job: Timeline) -> Attempt | None:
+        attempt = self._current[job][0] if job in self._current else None
+        return attempt if attempt and attempt.contains(event.time, 60) else None
+
+    def _start(self, event: ev.Transferring | ev.Executing | ev.NodeExecuting, job: Timeline) -> Attempt | None:
+        if self._is_local(event):
+            job.universe = job.universe or "scheduler"
+        if job.universe in SHADOWLESS:
+            return None
+        if isinstance(event, ev.NodeExecuting):
+            job.universe = "parallel"
+        where = event.slot or event.address.host
+        attempt, seen = self._current.get(job, (None, set()))
+        repeats = type(event) in seen or ev.Executing in seen
+        if attempt is None or seen & set(_ENDS) or (repeats and job.universe != "parallel"):
+            attempt = self._enter(event, job, where, True)
+        self._current[job][1].add(type(event))
+        if where and (not attempt.slot or (event.slot and not attempt.seen_by & SHADOW)):
+            attempt.slot = where
+        self._ledger.learn_slot(event.slot, event.address)
+        if isinstance(event, ev.Executing):
+            attempt.executed = attempt.executed or event.time
+        return attempt
+
+    def _is_local(self, event: ev.Transferring | ev.Executing | ev.NodeExecuting) -> bool:
+        here, own = event.address, self._submit_address
+        by_the_schedd = here == own or (here.endpoint or "").startswith(("schedd", "starter"))
+        return isinstance(event, ev.Executing) and not event.slot and bool(own.ip) and here.ip == own.ip and by_the_schedd
+
+    def _continue(self, event: ev.Event, job: Timeline) -> Attempt:
+        attempt, seen = self._current.get(job, (None, set()))
+        ended = bool(seen & set(_ENDS))
+        follows = isinstance(event, ev.Evicted | ev.ShadowException) and type(event) not in seen
+        if attempt is None or (ended and not follows):
+            attempt = self._enter(event, job, event.slot, False)
+        self._current[job][1].add(type(event))
+        if event.slot and "@" not in (attempt.slot or ""):
+            attempt.slot = event.slot
+        if isinstance(event, _ENDS):
+            attempt.ended = attempt.ended or event.time
+        return attempt
+
+    def _enter(self, event: ev.Event, job: Timeline, where: str | None, opens: bool) -> Attempt:
+        """The attempt that another file shows at this time, or a new one."""
+        high = bisect_right(job.attempts, event.time + _SLACK, key=began)
+        candidates = [each for each in job.attempts[max(0, high - 50) : high + 1] if self._could_be(each, event, where)]
+        begun = [each for each in candidates if each.began <= event.time] or candidates[:1]
+        attempt = max(begun, key=began) if begun else open_attempt(job, event, opens)
+        if opens and not attempt.began_logged:
+            attempt.began, attempt.began_logged = event.time, True
+        attempt.seen_by |= RECORD
+        self._used.add(attempt)
+        self._current[job] = (attempt, set())
+        return attempt
+
+    def _could_be(self, attempt: Attempt, event: ev.Event, where: str | None) -> bool:
+        """A refused activation writes no event."""
+        run = attempt.find(ev.RunRecord)
+        refused = attempt.status == 108 or attempt.find(ev.ActivationRefused) or (run and run.code in REFUSAL_CODES)
+        if attempt in self._used or (refused and not isinstance(event, ev.ShadowException)):
+            return False
+        where = self._ledger.pool.names.get(where or "", where)
+        if not attempt.began_logged and not attempt.seen_by & (SCHEDD | SHADOW):
+            return abs(attempt.began - event.time) <= _SLACK and _agrees(attempt, where)
+        return attempt.contains(event.time, _SLACK) and _agrees(attempt, where)
+
+
+def _agrees(attempt: Attempt, slot: str | None) -> bool:
+    known, machine = attempt.machine, slot and machine_of(slot)
+    if not known or not machine or is_ip(known) != is_ip(machine) or attempt.job.universe == "parallel":
+        return True
+    return same_host(known, machine) or "@" not in (slot or "") or "@" not in (attempt.slot or "")
+
+
+def _peak(known: ev.Usage | None, new: ev.Usage | None) -> ev.Usage | None:
+    if not known or not new:
+        return known or new
+    used = [each for each in (known.used, new.used) if each is not None]
+    return ev.Usage(max(used, default=None), new.requested or known.requested)

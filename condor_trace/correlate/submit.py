@@ -1,0 +1,319 @@
+"""Joins SchedLog and ShadowLog into attempts, by job id and shadow pid.
+
+Each log is followed in its own order, and either may be the first to show an attempt: within a second,
+the order between the two files is unknown.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from condor_trace.correlate.ledger import Ledger, file, file_change, mark, open_attempt, set_submitter
+from condor_trace.model import events as ev
+from condor_trace.model.jobs import ACCEPTED, ANSWER, SCHEDD, SHADOW, Attempt, FailedClaim, Schedd, Timeline
+from condor_trace.model.names import machine_of, user_of
+
+_LOOK_BACK = 200
+"""How many of a job's attempts may begin before the other log catches up."""
+INCIDENTS = (
+    ev.FatalError, ev.StackDump, ev.ChildDied, ev.PermissionDenied, ev.AuthenticationFailed, ev.ConnectFailed,
+    ev.DeniedByPeer, ev.ScheddLimit, ev.UserLogFailed, ev.TurnSkipped, ev.CycleAborted, ev.ShutdownOrdered,
+    ev.MatchTimedOut,
+)  # fmt: skip
+
+
+def is_incident(event: ev.Event) -> bool:
+    return isinstance(event, INCIDENTS) or (isinstance(event, ev.DaemonStarted) and event.abrupt)
+
+
+class SubmitJoin:
+    def __init__(self, ledger: Ledger, schedd: Schedd) -> None:
+        self._ledger, self._schedd = ledger, schedd
+        self._by_pid: dict[int, dict[int | None, Attempt]] = {SCHEDD: {}, SHADOW: {}}
+        self._early: dict[tuple[str, int], list[ev.Event]] = {}
+        """Lines that come before the one which names the shadow."""
+        self._reuse: dict[str, ev.ClaimReused] = {}
+        self._unnamed_failures: dict[str | None, FailedClaim] = {}
+        self._user: str | None = None
+        self._handlers: dict[type, Callable[[Any], None]] = {
+            ev.ShadowStarted: self._shadow_started,
+            ev.ShadowResumed: self._shadow_resumed,
+            ev.ShadowRecycled: self._shadow_recycled,
+            ev.ShadowEnded: self._shadow_ended,
+            ev.ShadowDied: self._shadow_ended,
+            ev.ClaimReused: self._claim_reused,
+            ev.ClaimRefused: self._claim_failed,
+            ev.ClaimFailed: self._claim_failed,
+            ev.ClaimDropped: self._claim_dropped,
+            ev.RunCounted: self._run_counted,
+            ev.Transformed: self._submitted,
+            ev.Submitted: self._submitted,
+            ev.UserConnected: self._user_connected,
+            ev.LocalJobStarted: self._local_job,
+            ev.LocalJobEnded: self._local_job,
+            ev.Terminated: self._local_job,
+            ev.MatchedOffline: self._local_job,
+        }
+
+    def run(self, events: Iterable[ev.Event]) -> None:
+        for event in events:
+            if event.source.daemon == "shadow":
+                self._shadow(event)
+            else:
+                self._handlers.get(type(event), self._other)(event)
+        for (job_id, _), early in self._early.items():
+            for event in early:
+                if job := self._schedd.jobs.get(job_id):
+                    file(event, job)
+
+    def _job(self, event: ev.Event) -> Timeline:
+        assert event.job
+        return self._schedd.jobs.get(event.job) or self._ledger.job(self._schedd, event.job, event.time)
+
+    def _attempt(self, job: Timeline, pid: int | None, event: ev.Event, side: int, opens: bool) -> Attempt:
+        """The attempt that the other log has already shown, or a new one."""
+        found = None
+        for attempt in job.attempts[-_LOOK_BACK:]:
+            if attempt.pid == pid and not attempt.seen_by & side and attempt.contains(event.time, self._ledger.window):
+                found = attempt
+                if opens and (not found.began_logged or event.time < found.began):
+                    found.began, found.began_logged = event.time, True
+                break
+        attempt = found or open_attempt(job, event, opens)
+        attempt.pid = pid
+        attempt.seen_by |= side
+        self._by_pid[side][pid] = attempt
+        if self._early:
+            for early in self._early.pop((job.id, side), ()):
+                file(early, job, attempt)
+        return attempt
+
+    def _hold_back(self, event: ev.Event, side: int) -> None:
+        assert event.job
+        self._early.setdefault((event.job, side), []).append(event)
+
+    # SchedLog
+
+    def _submitted(self, event: ev.Transformed | ev.Submitted) -> None:
+        job = self._job(event)
+        job.submitted = job.submitted or event.time
+        file(event, job)
+        if isinstance(event, ev.Submitted):
+            job.owner = self._user
+        elif event.names:
+            mark(job, event)
+
+    def _user_connected(self, event: ev.UserConnected) -> None:
+        user = user_of(event.user)
+        self._user = None if user in ("condor", "root") else user  # these submit for others
+
+    def _run_counted(self, event: ev.RunCounted) -> None:
+        job = self._schedd.jobs.get(event.job or "")
+        last = job.attempts[-1] if job and job.attempts else None
+        if job and last and last.seen_by & SCHEDD and last.reused and last.status is None and last.ended is None:
+            file(event, job, last)  # a recycled shadow is named before the count
+        else:
+            self._hold_back(event, SCHEDD)
+
+    def _claim_reused(self, event: ev.ClaimReused) -> None:
+        job = self._job(event)
+        set_submitter(job, event.submitter)
+        if unused := self._reuse.get(job.id):
+            file(unused, job)
+        self._reuse[job.id] = event
+
+    def _begin(self, event: ev.ShadowStarted | ev.ShadowRecycled, slot: str | None) -> Attempt:
+        job = self._job(event)
+        attempt = self._attempt(job, event.shadow, event, SCHEDD, True)
+        reuse = self._reuse.pop(job.id, None)
+        attempt.reused = bool(reuse) or isinstance(event, ev.ShadowRecycled)
+        attempt.slot = attempt.slot or slot or (reuse.slot or reuse.address.host if reuse else None)
+        if reuse:
+            file(reuse, job, attempt)
+        file(event, job, attempt)
+        return attempt
+
+    def _shadow_started(self, event: ev.ShadowStarted) -> None:
+        self._ledger.learn_slot(event.slot, event.address)
+        set_submitter(self._begin(event, event.slot or event.address.host).job, event.submitter)
+
+    def _shadow_recycled(self, event: ev.ShadowRecycled) -> None:
+        before = self._by_pid[SCHEDD].get(event.shadow)
+        self._begin(event, before and before.slot)
+
+    def _shadow_resumed(self, event: ev.ShadowResumed) -> None:
+        job = self._job(event)
+        set_submitter(job, event.submitter)
+        attempt = _unfinished(job.attempts[-1:]) or open_attempt(job, event, False)
+        if attempt.pid != event.shadow:
+            attempt.seen_by &= ~SHADOW
+        attempt.pid, attempt.slot = event.shadow, attempt.slot or event.address.host
+        attempt.seen_by |= SCHEDD
+        self._by_pid[SCHEDD][event.shadow] = attempt
+        for each in [*self._early.pop((job.id, SCHEDD), ()), event]:
+            file(each, job, attempt)
+        mark(attempt, event)
+
+    def _shadow_ended(self, event: ev.ShadowEnded | ev.ShadowDied) -> None:
+        attempt = self._by_pid[SCHEDD].get(event.shadow)
+        if attempt is None or (event.job and attempt.job.id != event.job):
+            if not event.job:
+                attempt = _unfinished([self._by_pid[SHADOW].get(event.shadow)])
+                if attempt is None:
+                    self._ledger.pool.incidents += [event] * isinstance(event, ev.ShadowDied)
+                    return
+            else:
+                attempt = self._attempt(self._job(event), event.shadow, event, SCHEDD, False)
+        attempt.ended = attempt.ended or event.time
+        file(event, attempt.job, attempt)
+        if isinstance(event, ev.ShadowEnded):
+            _set_status(attempt, event, event.status)
+
+    def _claim_failed(self, event: ev.ClaimRefused | ev.ClaimFailed) -> None:
+        self._ledger.learn_slot(event.slot, event.address)
+        machine = machine_of(event.slot) if event.slot else event.address.host
+        where = event.slot or event.address.host
+        earlier = self._unnamed_failures.get(where)
+        if earlier and earlier.job and event.time - earlier.opened.time <= 1 and "canceled" in getattr(event, "reason", ""):
+            file(event, earlier.job)  # the echo of a time-out
+            return
+        claim = FailedClaim(None, machine, event)
+        self._ledger.pool.failed_claims.append(claim)
+        if event.job:
+            self._name_failure(claim, self._job(event))
+        else:
+            self._unnamed_failures[where] = claim
+
+    @staticmethod
+    def _name_failure(claim: FailedClaim, job: Timeline) -> None:
+        assert isinstance(claim.opened, ev.Claiming)
+        claim.job = job
+        job.failed_claims += (claim,)
+        set_submitter(job, claim.opened.submitter)
+        file(claim.opened, job)
+
+    def _claim_dropped(self, event: ev.ClaimDropped) -> None:
+        claim = self._unnamed_failures.get(event.slot or event.address.host)
+        if not event.job:
+            return
+        job = self._job(event)
+        set_submitter(job, event.submitter)
+        if claim and claim.job is None and event.time - claim.opened.time <= self._ledger.window:
+            claim.opened.inferred = True
+            self._name_failure(claim, job)
+        failed = job.failed_claims and event.time - job.failed_claims[-1].opened.time <= 1
+        if job.events is not None or not failed:
+            attempt = next((each for each in reversed(job.attempts) if each.seen_by & SCHEDD), None)
+            same_machine = attempt and attempt.machine == machine_of(event.slot or event.address.host or "")
+            file(event, job, attempt if attempt and same_machine and attempt.contains(event.time, 1) else None)
+
+    def _local_job(self, event: ev.Event) -> None:
+        if event.job:
+            job = self._job(event)
+            if not isinstance(event, ev.MatchedOffline):
+                job.universe = job.universe or getattr(event, "universe", None)
+            file(event, job)
+            mark(job, event)
+
+    def _other(self, event: ev.Event) -> None:
+        if isinstance(event, ev.VacateSent):
+            job = self._job(event)
+            file(event, job, _unfinished(job.attempts[-1:]))
+        elif event.job:
+            file(event, self._job(event))
+        elif is_incident(event):
+            self._ledger.pool.incidents.append(event)
+        elif isinstance(event, ev.Skipped):
+            self._schedd.seen_from_start = False
+        if isinstance(event, ev.DaemonStarted) and not self._schedd.jobs and not self._ledger.pool.partial:
+            self._schedd.seen_from_start = not event.abrupt
+
+    # ShadowLog
+
+    def _shadow(self, event: ev.Event) -> None:
+        attempt = self._by_pid[SHADOW].get(event.pid)
+        kind = type(event)
+        if kind is ev.ShadowInitialized and event.pid not in (None, 0) and _is_syslog(event):
+            attempt = self._attempt(self._job(event), event.pid, event, SHADOW, True)
+        elif kind is ev.ShadowInitialized or (event.job and kind in _FILLERS and not _is_of(attempt, event)):
+            self._hold_back(event, SHADOW)
+            return
+        elif event.job and (not _is_of(attempt, event) or (kind in _ANSWERS and _is_over(attempt, event))):
+            attempt = self._first_sight(event)
+        if attempt is None:
+            if is_incident(event) and kind is not ev.ShutdownOrdered:
+                self._ledger.pool.incidents.append(event)
+            return
+        job = attempt.job
+        if isinstance(event, ev.Held | ev.Removed):
+            file_change(event, job, attempt)
+            return
+        file(event, job, attempt)
+        if isinstance(event, ev.ActivationAccepted | ev.ActivationRefused):
+            if not attempt.seen_by & ANSWER:
+                attempt.slot = event.slot or attempt.slot or event.address.host
+                self._ledger.learn_slot(event.slot, event.address)
+            elif kind is ev.ActivationAccepted and attempt.seen_by & ACCEPTED:
+                job.universe = "parallel"
+            attempt.seen_by |= ANSWER | (ACCEPTED if kind is ev.ActivationAccepted else 0)
+        elif isinstance(event, ev.Terminated):
+            end_by_exit(attempt, event)
+        elif isinstance(event, ev.ShadowLeaving):
+            attempt.slot, attempt.ended = event.slot or attempt.slot, attempt.ended or event.time
+            mark(attempt, event)
+        elif isinstance(event, ev.DaemonExited):
+            if event.job or not attempt.exited:
+                attempt.ended = attempt.ended or event.time
+                _set_status(attempt, event, event.status)
+            del self._by_pid[SHADOW][event.pid]
+
+    def _first_sight(self, event: ev.Event) -> Attempt:
+        job = self._job(event)
+        attempt = self._attempt(job, event.pid, event, SHADOW, type(event) in _ANSWERS)
+        if isinstance(event, ev.Disconnected) and attempt is job.attempts[-1] and not attempt.seen_by & ANSWER:
+            # A shadow whose first act is to reconnect continues its forerunner's attempt.
+            if not attempt.find(ev.ShadowResumed) and (before := _unfinished(job.attempts[-2:-1])):
+                job.attempts.pop()
+                for each in job.events or ():
+                    each.attempt = before if each.attempt is attempt else each.attempt
+                attempt, before.pid = before, event.pid
+                for side in (SCHEDD, SHADOW):
+                    self._by_pid[side][event.pid] = attempt
+        return attempt
+
+
+_ANSWERS = (ev.ActivationAccepted, ev.ActivationRefused, ev.ActivationDelayed, ev.ActivationFailed)
+_FILLERS = (ev.Routine, ev.Unknown, ev.TransferDone, ev.ShadowSwitching)
+"""Lines that open no attempt, so that the depth of reading never changes the attempts."""
+
+
+def _is_syslog(event: ev.Event) -> bool:
+    return bool(getattr(event.source, "syslog", False))
+
+
+def _is_of(attempt: Attempt | None, event: ev.Event) -> bool:
+    return attempt is not None and attempt.job.id == event.job
+
+
+def _is_over(attempt: Attempt | None, event: ev.Event) -> bool:
+    """Whether an answer from a startd must be that of a later shadow with the same pid."""
+    return bool(attempt and attempt.seen_by & ANSWER and (attempt.exited or not attempt.contains(event.time, 1)))
+
+
+def _unfinished(attempts: Iterable[Attempt | None]) -> Attempt | None:
+    return next((each for each in attempts if each and each.ended is None and not each.find(ev.FatalError)), None)
+
+
+def _set_status(attempt: Attempt, event: ev.Event, status: int) -> None:
+    if attempt.status is None:
+        attempt.status = status
+        if status not in (100, 115):
+            mark(attempt, event)
+
+
+def end_by_exit(attempt: Attempt, event: ev.Terminated | ev.ProcessExited) -> None:
+    attempt.exit_code, attempt.exit_signal = event.exit_code, event.exit_signal
+    attempt.ended = attempt.ended or event.time
+    if attempt.failed:
+        mark(attempt, event)
