@@ -1,0 +1,97 @@
+"""A startd accepted the claim, and then refused to start the job.
+
+The ShadowLog calls this "being evicted", but no starter ran and the job's event log shows nothing. The startd
+checks its Requirements once more at activation, against the real slot, and says why only in its StartLog.
+
+Common causes are a START that depends on something which changes after the match, a re-used claim whose slot
+is too small for the next job, and a claim that was already closing.
+
+From 24.4 the StartLog names the failing clause. Before that, read START, or set STARTD_DEBUG = D_JOB D_MACHINE
+to log both ads. CLAIM_WORKLIFE = 0 stops claim re-use, as a test.
+"""
+
+import re
+from collections.abc import Iterator
+
+from condor_trace.model import events as ev
+from condor_trace.model.codes import VACATE_CODES
+from condor_trace.model.findings import Diagnosis, Gap, Observation
+from condor_trace.model.jobs import Attempt
+from condor_trace.model.wording import count, times
+from condor_trace.rules.support.ads import sibling_clue
+from condor_trace.rules.support.case import Case, Group, severity_after
+from condor_trace.rules.support.clauses import clause_notes, explain_refusal, missing_start_log
+from condor_trace.rules.support.reasons import shape
+
+_REQUIREMENTS = "requirements"
+_NO_MATCH_CODE = 1027
+_LINES = (ev.ActivationDeclined, ev.Analysis, ev.ActivationRefused, ev.ActivationFailed, ev.RunRecord)
+
+
+def observe(case: Case) -> Iterator[Observation]:
+    for attempt in case.troubled:
+        if attempt.outcome == "refused" and not _slot_held_by_forerunner(attempt):
+            lines: list[ev.Event] = [event for kind in _LINES for event in attempt.find_all(kind)[-1:]]
+            lines = lines or list(attempt.marks)
+            severity = severity_after(attempt.job, attempt.began)
+            yield Observation(_cause(case, lines), severity, lines, attempt.job, attempt, attempt.machine)
+    for declined in case.pool.incidents_of(ev.ActivationDeclined):
+        lines = [declined, *filter(None, [declined.analysis])]
+        yield Observation(_cause(case, lines), "warning", lines, machine=declined.source.host)
+
+
+def _slot_held_by_forerunner(attempt: Attempt) -> bool:
+    """When a shadow is killed, its starter keeps the slot for a while. That crash is the finding."""
+    before = attempt.job.attempts[attempt.number - 2] if attempt.number > 1 else None
+    return bool(before and before.slot == attempt.slot and before.find(ev.ShadowDied) and attempt.reused)
+
+
+def _cause(case: Case, lines: list[ev.Event]) -> str:
+    if analysis := next((line for line in lines if isinstance(line, ev.Analysis)), None):
+        key = ("clauses", analysis.steps)
+        if key not in case.memo:
+            case.memo[key] = explain_refusal([analysis])
+        if refusal := case.memo[key]:
+            return str(refusal.identity)
+    reason = _reason(lines)
+    return _REQUIREMENTS if reason in ("Requirements check", VACATE_CODES[_NO_MATCH_CODE]) else shape(reason)
+
+
+def _reason(lines: list[ev.Event]) -> str:
+    for line in lines:
+        if isinstance(line, ev.ActivationRefused | ev.RunRecord) and line.code and line.code > 1006:
+            return VACATE_CODES.get(line.code, line.reason)
+        if isinstance(line, ev.ActivationDeclined | ev.ActivationFailed):
+            return line.reason
+    return ""
+
+
+def describe(group: Group, case: Case) -> Diagnosis:
+    refused, lines = len(group.observations), list(group.first.evidence)
+    if len(group.jobs) == 1:
+        share = f"{group.who(case)} in {refused:,} of {count(len(group.jobs[0].attempts), 'attempt')}"
+    elif group.jobs:
+        total = sum(len(case.pool.attempts_on.get(machine, ())) for machine in group.machines)
+        share = f"{group.who(case)}, in {refused:,} of {count(max(total, refused), 'activation')}"
+    else:
+        share = f"a job {times(refused)}"
+    refusal, reason = explain_refusal(lines), _reason(lines)
+    notes, gaps = clause_notes(refusal), []
+    steps = [f"condor_config_val -name {group.machine} -startd -v START"]
+    if not refusal and group.cause == _REQUIREMENTS:
+        notes.append("The slot's Requirements failed at activation: START was not true, or the job outgrew the slot.")
+        gaps.append(Gap("Before 24.4 no log names the failing clause. STARTD_DEBUG = D_JOB D_MACHINE logs both ads."))
+    elif not refusal and reason:
+        closing = " The claim was gone or closing." * bool(re.search("find resource|not found|while", reason))
+        notes.append(f"The startd's reason: {reason.removeprefix('activation refused: ')}.{closing}")
+        steps = [f"condor_config_val -name {group.machine} -startd CLAIM_WORKLIFE"]
+    elif not refusal:
+        attempt, steps = group.attempts[0], []
+        gaps.append(missing_start_log(case.pool, attempt.machine, attempt.began - attempt.job.schedd.offset))
+    answered = bool(group.event(ev.ActivationRefused, ev.ActivationDeclined, ev.ActivationFailed)) or bool(reason)
+    if not answered:
+        notes.append("Only the ShadowLog tells a refusal from a startd that did not answer.")
+    elif any(attempt.find(ev.ShadowLeaving) for attempt in group.attempts[:1]):
+        notes.append('The ShadowLog calls this "being evicted", but no starter ran.')
+    message = f"{group.where()} refused to start {share}"
+    return Diagnosis(message, "site", "logged" if answered else "inferred", sibling_clue(group, case) + notes, steps, gaps)

@@ -1,0 +1,39 @@
+"""Two daemons, or a tool and a daemon, found no way to prove who they are.
+
+The error lists each method that was tried, and why it failed. Common causes are a missing or expired token, a
+signing key that differs between hosts, an unreadable host key, and an identity with no entry in the map file.
+
+Make both sides share a method in SEC_*_AUTHENTICATION_METHODS, and mend that method's credential.
+
+Where the logs show jobs and none was hurt, this is only `info`: a daemon that restarts causes a few.
+"""
+
+from collections.abc import Iterator
+
+from condor_trace.model import events as ev
+from condor_trace.model.findings import Diagnosis, Observation
+from condor_trace.model.names import short_host
+from condor_trace.model.wording import times
+from condor_trace.rules.support.case import Case, Group, host_of
+from condor_trace.rules.support.claims import blocked, echoes_a_claim
+
+
+def observe(case: Case) -> Iterator[Observation]:
+    yield from blocked(case, "unauthenticated")
+    for failure in case.pool.incidents_of(ev.AuthenticationFailed):
+        if not echoes_a_claim(case, failure):
+            yield Observation(short_host(failure.source.host or ""), case.unhurt_severity(), [failure], machine=failure.source.host)
+
+
+def describe(group: Group, case: Case) -> Diagnosis:
+    logged, stopped = group.events(ev.AuthenticationFailed), group.events(ev.ClaimFailed, ev.ActivationFailed)
+    reasons = dict.fromkeys(each.reason.rpartition("|")[2].rstrip(".") for each in [*logged, *stopped] if hasattr(each, "reason"))
+    notes = [f"The reason: {reason}." for reason in list(reasons)[: 2 if stopped else 6]]
+    if stopped:
+        hurt = f", which kept {group.who(case)} off it" if group.jobs else ""
+        message = f"the schedd could not authenticate with {group.where()} {times(len(stopped))}{hurt}"
+        step = f"condor_ping -verbose -name {group.machine} -type STARTD DAEMON  # as root on the submit host"
+    else:
+        message = f"authentication failed {times(len(logged))} at {host_of(logged[0])}'s {logged[0].source.daemon}"
+        step = "condor_config_val -dump AUTHENTICATION_METHODS  # on both hosts"
+    return Diagnosis(message, "site", "logged", notes, [step])

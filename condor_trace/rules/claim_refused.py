@@ -1,0 +1,57 @@
+"""The negotiator made a match, and the startd refused the claim.
+
+The negotiator judges the collector's copy of the slot's ad, with some attributes of its own added. The startd
+checks again with live values, after rounding the request up. The schedd logs only "Request was NOT accepted".
+
+Common causes are a START that uses attributes which only the negotiator has, a slot that changed since it was
+advertised, and a stale claim id. "Partitionable slot can't be split" is logged for any of these, not only size.
+
+From 23.6 the StartLog names the failing clause; from 8.2 to 23.5 it dumps both ads for a static slot, and the
+clause is found by evaluating them. Otherwise set STARTD_DEBUG = D_MATCH:2.
+"""
+
+import re
+from collections.abc import Iterator
+
+from condor_trace.model import events as ev
+from condor_trace.model.findings import Diagnosis, Gap, Observation
+from condor_trace.model.wording import count
+from condor_trace.rules.support.case import Case, Group, severity_after
+from condor_trace.rules.support.claims import claims_in_question
+from condor_trace.rules.support.clauses import clause_notes, explain_refusal, missing_start_log
+from condor_trace.rules.support.reasons import shape
+
+
+def observe(case: Case) -> Iterator[Observation]:
+    for claim in claims_in_question(case):
+        if claim.refused:
+            refusal, declined = explain_refusal(claim.marks), claim.find(ev.ClaimDeclined)
+            cause = refusal.identity if refusal else shape(declined.reason) if declined else ""
+            severity = severity_after(claim.job, claim.opened.time) if claim.job else "warning"
+            lines = sorted(claim.marks, key=lambda event: not isinstance(event, ev.ClaimDeclined))
+            yield Observation(cause, severity, lines, claim.job, None, claim.machine)
+
+
+def describe(group: Group, case: Case) -> Diagnosis:
+    refusal, declined = explain_refusal(group.first.evidence), group.event(ev.ClaimDeclined)
+    notes, gaps = clause_notes(refusal), []
+    if declined and "split" in declined.reason:
+        notes.append("\"Can't be split\" is logged whenever a partitionable slot's Requirements fail, not only for size.")
+    elif declined and not refusal:
+        stale = " The match was stale." * bool(re.search("find resource|doesn't match", declined.reason))
+        notes.append(f"The startd's reason: {'the claim id ' * (declined.reason[0] == 'd')}{declined.reason}.{stale}")
+    if declined and not refusal and re.search("split|equirements", declined.reason):
+        gaps.append(Gap("This version does not log the failing clause. STARTD_DEBUG = D_MATCH:2 logs both ads."))
+    elif not declined and not refusal and (sent := group.event(ev.ClaimRefused)):
+        gaps.append(missing_start_log(case.pool, group.first.machine, sent.time))
+    refused, share = len(group.observations), ""
+    machines = [case.pool.machine(name) for name in group.machines]
+    if len(group.jobs) != 1 and all(machine.start_log for machine in machines) and not case.pool.partial:
+        share = f"{refused:,} of "
+        refused += sum(machine.claims for machine in machines)
+    steps = [f"condor_config_val -name {group.machine} -startd -v START"]
+    if waiting := [job for job in group.jobs if job.waiting]:
+        steps.append(f"condor_q -better-analyze -reverse -machine {group.machine} {group.ids(case, waiting[:1])}")
+    whose = f" for {group.who(case)}" if group.jobs else ""
+    message = f"{group.where()} {'was' if len(machines) < 2 else 'were'} matched, then refused {share}{count(refused, 'claim')}{whose}"
+    return Diagnosis(message, "site", "logged", notes, steps, gaps)

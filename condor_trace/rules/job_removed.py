@@ -1,0 +1,45 @@
+"""The job was removed from the queue before it finished.
+
+A removal by a person is `info`; one by a policy is an error, and the policy is quoted. From 23.x the schedd's
+periodic removal is in no daemon log, so the reason needs the job's event log or the history file.
+
+Submit the job again once it no longer trips the policy.
+"""
+
+import re
+from collections.abc import Iterator
+
+from condor_trace.model import events as ev
+from condor_trace.model.findings import Diagnosis, Gap, Observation
+from condor_trace.rules.support.ads import POLICY, clause_that_fired
+from condor_trace.rules.support.case import Case, Group
+from condor_trace.rules.support.reasons import shape
+
+
+def observe(case: Case) -> Iterator[Observation]:
+    for job in case.jobs:
+        if job.state == "removed":
+            removals = sorted(job.find_all(ev.Removed), key=lambda each: not each.reason)
+            reason = removals[0].reason if removals else ""
+            policy = POLICY.search(reason)
+            last = job.attempts[-1] if job.attempts else None
+            lines: list[ev.Event] = list(removals) or list(last.marks[-1:] if last else filter(None, [job.record]))
+            cause = policy[2] if policy else shape(reason.partition(" (by user")[0])
+            yield Observation(cause, "error" if policy else "info", lines, job)
+
+
+def describe(group: Group, case: Case) -> Diagnosis:
+    job, removal = group.jobs[0], group.event(ev.Removed)
+    what = f"{group.who(case)} {'was' if len(group.jobs) == 1 else 'were'} removed"
+    ask = f"condor_history {group.one_id(case)} -af RemoveReason"
+    if not removal or not removal.reason:
+        gap = Gap("The reason for the removal is in the job's event log and the history file.", ask)
+        return Diagnosis(f"{what}; these logs do not say by whom", "user", "logged" if removal else "inferred", gaps=[gap])
+    if not (policy := POLICY.search(removal.reason)):
+        return Diagnosis(f"{what}: {removal.reason}", "user")
+    notes = [f"The policy: {policy[3]}", *clause_that_fired(job, removal.reason)]
+    if re.search("(?i)JobRunCount|NumShadowStarts", policy[3]) and not any(each.never_ran for each in job.attempts):
+        notes.append("That counter goes up on refused starts too, which an event log does not show.")
+    whose = "the site's" if policy[1] == "system macro" else "its own"
+    step = f"condor_history {group.one_id(case)} -af NumShadowStarts NumJobStarts RemoteWallClockTime"
+    return Diagnosis(f"{what} by {whose} {policy[2]}", "user", "logged", notes, [step])

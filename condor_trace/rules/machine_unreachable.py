@@ -1,0 +1,45 @@
+"""Claims or activations never got through to the machine.
+
+The machine's ad is in the collector, so it is matched, but the submit host cannot reach it. Common causes are a
+firewall, a broken CCB or shared-port path, a startd that hangs, and a machine that died since it last
+advertised. A daemon that cannot reach its collector or CCB server is reported here too.
+
+Try the machine's address from the submit host. Where the logs show jobs and none was hurt, this is only `info`.
+"""
+
+import re
+from collections.abc import Iterator
+
+from condor_trace.model import events as ev
+from condor_trace.model.findings import Diagnosis, Observation
+from condor_trace.model.names import parse_address
+from condor_trace.model.wording import listing, times
+from condor_trace.rules.support.case import Case, Group, host_of
+from condor_trace.rules.support.claims import blocked, echoes_a_claim
+
+
+def observe(case: Case) -> Iterator[Observation]:
+    yield from blocked(case, "unreachable")
+    for failure in case.pool.incidents_of(ev.ConnectFailed):
+        if not echoes_a_claim(case, failure):
+            yield Observation(f"from {host_of(failure)}", case.unhurt_severity(), [failure])
+    for skip in case.pool.incidents_of(ev.TurnSkipped):
+        if skip.reason.startswith(("connect", "send")):
+            yield Observation("from the negotiator", case.unhurt_severity(), [skip])
+
+
+def describe(group: Group, case: Case) -> Diagnosis:
+    failures = group.events(ev.ConnectFailed, ev.ActivationFailed, ev.TurnSkipped)
+    claims = group.events(ev.ClaimFailed)
+    reasons = [each.reason for each in claims] + [each.reason for each in failures if len(each.reason) > 20]
+    reason = re.sub(r"\?[^>]*>", ">", reasons[0]).rstrip(".") if reasons else ""
+    notes = [f"The error: {'no answer ' * reason.startswith('after ')}{reason}."] if reason else []
+    if group.machines:
+        hurt = f", which kept {group.who(case)} off it" if group.jobs else ""
+        message = f"the submit host could not reach {group.where()} {times(len(group.observations))}{hurt}"
+        return Diagnosis(message, "site", "logged", notes, [f"condor_status -direct {group.machine}  # on the submit host"])
+    named = (each.peer if isinstance(each, ev.ConnectFailed) else getattr(each, "submitter", "") for each in failures)
+    peers = dict.fromkeys(parse_address(peer).host or peer for peer in named if peer)
+    targets = listing(case.pool.names.get(peer, peer) for peer in peers) or "another daemon"
+    message = f"{host_of(failures[0])}'s {failures[0].source.daemon} could not reach {targets} {times(len(failures))}"
+    return Diagnosis(message, "site", "logged", notes, ["condor_config_val COLLECTOR_HOST CCB_ADDRESS  # on that host"])

@@ -1,0 +1,73 @@
+"""A daemon's ALLOW and DENY settings shut another host out.
+
+A startd that denies REQUEST_CLAIM stays Unclaimed and is matched in every cycle, so condor_q reports slots that
+are willing to run the job. The full reason is logged once; later denials say "cached result".
+
+Add the caller's identity or address to the ALLOW setting of the access level named, or take it out of DENY. An
+identity such as unauthenticated@unmapped means that authentication or the map file failed first.
+
+Where the logs show jobs and none was hurt, this is only `info`.
+"""
+
+import re
+from collections.abc import Iterator
+
+from condor_trace.model import events as ev
+from condor_trace.model.findings import Diagnosis, Gap, Observation, Severity
+from condor_trace.model.names import parse_address, short_host
+from condor_trace.model.wording import listing, times
+from condor_trace.rules.support.case import Case, Group, host_of
+from condor_trace.rules.support.claims import blocked, echoes_a_claim
+from condor_trace.rules.support.clauses import missing_start_log
+
+_JOB_COMMANDS = ("REQUEST_CLAIM", "ACTIVATE_CLAIM")
+
+
+def observe(case: Case) -> Iterator[Observation]:
+    yield from blocked(case, "denied")
+    for denial in case.pool.incidents_of(ev.PermissionDenied):
+        host = denial.source.host
+        if denial.command in _JOB_COMMANDS:
+            severity: Severity = "warning" if case.pool.job_count else "error"
+            yield Observation(short_host(host or ""), severity, [denial], machine=host)
+        else:
+            yield Observation(f"{host_of(denial)} {denial.command}", case.unhurt_severity(), [denial], machine=host)
+    for told in case.pool.incidents_of(ev.DeniedByPeer):
+        if not echoes_a_claim(case, told):
+            yield Observation(f"{host_of(told)} was denied", case.unhurt_severity(), [told])
+
+
+def _full_reason(case: Case, denial: ev.PermissionDenied) -> ev.PermissionDenied | None:
+    same = (each for each in case.pool.incidents_of(ev.PermissionDenied) if each.source.host == denial.source.host)
+    uncached = (each for each in same if each.reason and not each.reason.startswith("cached result"))
+    return next((each for each in uncached if (each.peer, each.level) == (denial.peer, denial.level)), None)
+
+
+def describe(group: Group, case: Case) -> Diagnosis:
+    denials, failures = group.events(ev.PermissionDenied), group.events(ev.ClaimFailed, ev.ActivationFailed)
+    hurt = f", which kept {group.who(case)} off it" if group.jobs else ""
+    if not denials and not failures:
+        told = group.events(ev.DeniedByPeer)
+        message = f"{host_of(told[0])}'s {told[0].source.daemon} was denied {times(len(told))}, as {told[0].user}"
+        return Diagnosis(message, "site", gaps=[Gap("The reason is in the log of the daemon that it called.")])
+    if not denials:
+        gap = missing_start_log(case.pool, group.first.machine, failures[0].time)
+        step = f"condor_ping -name {group.machine} -type STARTD DAEMON  # as root on the submit host"
+        return Diagnosis(f"{group.where()} denied the schedd {times(len(failures))}{hurt}", "site", next_steps=[step], gaps=[gap])
+    denial, full = denials[0], _full_reason(case, denials[0])
+    peers = dict.fromkeys(parse_address(each.peer).ip or each.peer for each in denials)
+    callers = listing(short_host(case.pool.names.get(peer, peer)) for peer in peers)
+    notes = [f"It came as {denial.user or 'an unknown user'} and needs {denial.level or 'more'} access."]
+    gaps = []
+    if full:
+        notes.append(f"The reason: {full.reason.partition('; identifiers')[0]}.")
+    elif denial.reason:
+        gaps.append(Gap("These denials are cached. The first, with the full reason, is in an older log."))
+    if re.search("unmapped|anonymous|unauthenticated", denial.user):
+        notes.append("That identity means that the caller was not authenticated, or has no entry in the map file.")
+    level = denial.level if re.fullmatch(r"[A-Z_]+", denial.level) else "DAEMON"
+    name = f"-name {group.machine} " if group.machines else ""
+    daemon = f"-{denial.source.daemon} " if denial.source.daemon != "other" else ""
+    steps = [f"condor_config_val {name}{daemon}-v ALLOW_{level} DENY_{level}"]
+    message = f"{host_of(denial)} denied {denial.command} from {callers} {times(len(failures) or len(denials))}{hurt}"
+    return Diagnosis(message, "site", "logged", notes, steps, gaps, [full] if full else [])

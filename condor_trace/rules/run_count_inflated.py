@@ -1,0 +1,68 @@
+"""A policy on JobRunCount or NumShadowStarts fired on attempts that never ran.
+
+Both counters go up whenever a shadow takes the job, even if the startd then refuses it. A policy meant for
+jobs that restart too often so removes or holds a job that never started once.
+
+Test NumJobStarts instead, which counts only real starts. Raising the limit only buys more refusals.
+"""
+
+import re
+from collections.abc import Iterator
+
+from condor_trace.model import events as ev
+from condor_trace.model.findings import Diagnosis, Observation
+from condor_trace.model.jobs import Timeline
+from condor_trace.model.wording import count
+from condor_trace.rules.support.ads import POLICY
+from condor_trace.rules.support.case import Case, Group, severity_after
+
+_LIMIT = re.compile(r"(?i)\b(JobRunCount|NumShadowStarts)\s*(>=?)\s*(\d{1,9})")
+
+
+def observe(case: Case) -> Iterator[Observation]:
+    for job in case.marked:
+        for change in job.find_all(ev.Removed, ev.Held):
+            policy = POLICY.search(change.reason)
+            limit = policy and _LIMIT.search(policy[3])
+            if policy and limit and _is_inflated(job, change.time, int(limit[3]) + (limit[2] == ">"), "||" not in policy[3]):
+                severity = severity_after(job, change.time + 1)
+                yield Observation(f"{policy[2]} {limit[1]}", severity, [change], job)
+                break
+
+
+def _counts(job: Timeline, until: float) -> tuple[int, int, int]:
+    """Shadow starts, those known to have reached a starter, and those known not to have."""
+    attempts = [attempt for attempt in job.attempts if attempt.began <= until]
+    never = sum(attempt.never_ran for attempt in attempts)
+    ran = sum(not attempt.never_ran and attempt.outcome != "unknown" for attempt in attempts)
+    record = job.record
+    if record and record.shadow_starts and record.shadow_starts > len(job.attempts) and record.job_starts is not None:
+        return record.shadow_starts, record.job_starts, record.shadow_starts - record.job_starts
+    return len(attempts), ran, never
+
+
+def _is_inflated(job: Timeline, time: float, needed: int, sole_clause: bool) -> bool:
+    total, ran, never = _counts(job, time)
+    if ran >= needed:
+        return False
+    # A whole event log shows every real start, so the rest of the count was refusals.
+    unseen_refusals = sole_clause and job.has_event_log and job.submitted is not None
+    return unseen_refusals or (never > 0 and (total >= needed or sole_clause))
+
+
+def describe(group: Group, case: Case) -> Diagnosis:
+    change = group.events(ev.Removed, ev.Held)[0]
+    policy = POLICY.search(change.reason)
+    limit = policy and _LIMIT.search(policy[3])
+    assert policy and limit
+    counts = [_counts(each.job, each.evidence[0].time) for each in group.observations if each.job]
+    total, ran, never = (sum(column) for column in zip(*counts, strict=True))
+    verb = "removed" if isinstance(change, ev.Removed) else "held"
+    figures = f"{never:,} of {count(total, 'attempt')} never ran" if never else f"the event log shows {count(ran, 'start')}"
+    notes = [f"{limit[1]} counts refusals too. Test NumJobStarts instead: a higher limit only buys more refusals."]
+    if unknown := total - ran - never:
+        notes.append(f"The lines given do not show how {count(unknown, 'other attempt')} ended.")
+    site = policy[1] == "system macro"
+    step = f"condor_config_val -schedd -v {policy[2]}" if site else f"condor_history {group.one_id(case)} -af:r {policy[2]}"
+    basis = "inferred" if "||" in policy[3] or not never else "logged"
+    return Diagnosis(f"{limit[0]} {verb} {group.who(case)}, though {figures}", "site" if site else "user", basis, notes, [step])

@@ -1,0 +1,43 @@
+"""The schedd starts no more jobs, because it is at a limit of its own.
+
+MAX_JOBS_RUNNING caps the number of shadows. An old schedd also stops when it thinks that swap space is short.
+Free slots make no difference, and the negotiator is not even asked.
+
+Raise MAX_JOBS_RUNNING if the submit host has the memory, or set RESERVED_SWAP = 0.
+"""
+
+from collections.abc import Iterator
+
+from condor_trace.model import events as ev
+from condor_trace.model.findings import Diagnosis, Observation
+from condor_trace.model.names import machine_of, short_host
+from condor_trace.model.wording import count
+from condor_trace.rules.support.case import Case, Group, host_of
+
+
+def observe(case: Case) -> Iterator[Observation]:
+    latest: dict[tuple[str, str], ev.Event] = {}
+    for limit in case.pool.incidents_of(ev.ScheddLimit):
+        cause = f"{host_of(limit)} {'MAX_JOBS_RUNNING' if 'MAX' in limit.reason else 'RESERVED_SWAP'}"
+        latest[host_of(limit), cause] = limit
+        yield Observation(cause, "warning", [limit], machine=limit.source.host)
+    for (host, cause), last in latest.items():
+        for job in case.jobs:
+            own = host in (short_host(machine_of(job.schedd.name or "")), "this host")
+            since = max([job.first_seen, *(attempt.began for attempt in job.attempts[-1:])])
+            rejected_later = job.demand and job.demand.wait and job.demand.wait.last.time > last.time
+            if own and job.waiting and since <= last.time and not rejected_later:
+                yield Observation(cause, "warning", [last], job, None, last.source.host)
+
+
+def describe(group: Group, case: Case) -> Diagnosis:
+    lines, knob = group.events(ev.ScheddLimit), group.cause.rpartition(" ")[2]
+    what = "reached MAX_JOBS_RUNNING" if knob == "MAX_JOBS_RUNNING" else "found too little swap space for another shadow"
+    hurt = f", which kept {group.who(case)} waiting" if group.jobs else ""
+    schedd = group.jobs[0].schedd if group.jobs else None
+    notes = ["RESERVED_SWAP = 0 turns that estimate off."] if knob == "RESERVED_SWAP" else []
+    if schedd and schedd.seen_from_start:
+        running = sum(attempt.contains(lines[-1].time) for job in schedd.jobs.values() for attempt in job.attempts)
+        notes.append(f"It had {count(running, 'job')} running then.")
+    message = f"the schedd on {host_of(lines[0])} {what}{hurt}"
+    return Diagnosis(message, "site", "inferred" if group.jobs else "logged", notes, [f"condor_config_val -schedd {knob}"])

@@ -1,0 +1,124 @@
+"""What a waiting job waits on. The negotiator says "no match found" for nearly all of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from condor_trace.model import events as ev
+from condor_trace.model.jobs import Timeline
+from condor_trace.model.names import parent_label, short_host, slot_label
+from condor_trace.model.negotiation import NO_MATCH, Cycle, Wait
+from condor_trace.model.wording import count, duration
+from condor_trace.rules.support import thresholds
+from condor_trace.rules.support.case import Case, Group, once
+
+
+def stuck(case: Case) -> Iterator[tuple[Timeline, Wait]]:
+    """Jobs that were rejected and have not had a machine since."""
+    for job in case.negotiated:
+        wait = job.demand and job.demand.wait
+        if wait and job.state != "completed" and not job.ran_after(wait.first.time):
+            yield job, wait
+
+
+def rejections(wait: Wait) -> list[ev.Event]:
+    return [wait.last] if wait.first is wait.last else [wait.last, wait.first]
+
+
+def longest_wait(group: Group) -> Wait | None:
+    waits = [job.demand.wait for job in group.jobs if job.demand and job.demand.wait]
+    return max(waits, key=lambda wait: wait.cycles, default=None)
+
+
+def for_how_long(wait: Wait) -> str:
+    seconds = wait.last.time - wait.first.time
+    return count(wait.cycles, "cycle") + (f" over {duration(seconds)}" if seconds >= 1 else "")
+
+
+def label_notes(group: Group) -> list[str]:
+    labels = {job.demand.label.id for job in group.jobs if job.demand and job.demand.label}
+    unnamed = sum(bool(job.demand and job.demand.label) for job in group.jobs)
+    if not labels:
+        return []
+    subject = "this job" if len(group.jobs) == 1 else f"{unnamed:,} of them"
+    return [f"The negotiator never names {subject}: it is inferred that the request labelled {min(labels)} covers it."]
+
+
+@once
+def quotas(case: Case) -> dict[str, list[tuple[Cycle, ev.GroupAtQuota | ev.GroupUsage]]]:
+    """The cycles in which each group was at its quota."""
+    lines: dict[str, list[tuple[Cycle, ev.GroupAtQuota | ev.GroupUsage]]] = {}
+    for cycle in case.pool.cycles:
+        for name, event in cycle.groups_at_quota.items():
+            if name != "<none>":
+                lines.setdefault(name, []).append((cycle, event))
+    return lines
+
+
+def full_group(job: Timeline, cycle: Cycle) -> str | None:
+    """The job's group or a parent of it, if that was at its quota in this cycle."""
+    submitter = (job.submitter or "").lower()
+    return next((name for name in cycle.groups_at_quota if submitter.startswith(name.lower() + ".")), None)
+
+
+class FreeSlots(NamedTuple):
+    """A sign that the pool was not full while a job was rejected."""
+
+    words: str
+    line: ev.Event
+
+
+def unmatched(case: Case, job: Timeline, wait: Wait) -> bool:
+    """Whether the job was rejected for long, and nothing shows that any slot fits it."""
+    if wait.cycles < thresholds.WAITING_CYCLES or wait.fits or wait.last.reason != NO_MATCH:
+        return False
+    if full_group(job, wait.last_cycle) or _like_jobs_run(case, job.demand and job.demand.label or job, wait):
+        return False
+    return bool(free_slots(case, wait)) or not _looks_full(case, wait)
+
+
+@once
+def _like_jobs_run(case: Case, job: Timeline, wait: Wait) -> bool:
+    own = job.demand.autocluster if job.demand else None
+    for other in case.pool.cluster(job):
+        differs = other.demand and None not in (own, other.demand.autocluster) and other.demand.autocluster != own
+        if not differs and any(not a.never_ran and (a.ended or wait.last.time) >= wait.first.time for a in other.attempts):
+            return True
+    return False
+
+
+def _looks_full(case: Case, wait: Wait) -> bool:
+    job = wait.last.timeline
+    turn = job and wait.last_cycle.turns.get((job.schedd, job.submitter or ""))
+    return wait.last_cycle.full or bool(turn and turn.limited) or _idle_ads(case, wait.last_cycle) == 0
+
+
+@once
+def free_slots(case: Case, wait: Wait) -> FreeSlots | None:
+    cycle = wait.last_cycle
+    if cycle.slots and (idle := _idle_ads(case, cycle)):
+        return FreeSlots(f"{idle:,} of {count(cycle.slots.count, 'slot')} ran no job", cycle.slots)
+    for machine in case.pool.machines.values():
+        since, span = machine.half_free_since, machine.start_log
+        if machine.size and since and span and since <= wait.first.time and not case.pool.partial:
+            return FreeSlots(f"at least half of {short_host(machine.name)} was unclaimed", machine.size)
+    if wait.passed_over:
+        return FreeSlots("a later request got all the free slots that it wanted", wait.passed_over)
+    return None
+
+
+@once
+def _idle_ads(case: Case, cycle: Cycle) -> int | None:
+    """Slot ads less the jobs that ran, where every running job is known."""
+    schedds = [schedd for schedd in case.pool.schedds if schedd.jobs]
+    if not cycle.slots or not all(schedd.seen_from_start for schedd in schedds):
+        return None
+    busy: set[str] = set()
+    for machine, attempts in case.pool.attempts_on.items():
+        for attempt in attempts:
+            # An ad lags behind its slot, and a claim outlives its job.
+            if not attempt.never_ran and attempt.contains(cycle.began + attempt.job.schedd.offset, 10):
+                label = slot_label(attempt.slot or "") or ""
+                busy |= {f"{label}@{machine}", f"{parent_label(label)}@{machine}"}
+    return max(0, cycle.slots.count - len(busy))

@@ -1,0 +1,31 @@
+"""A job transform changed a job that then did not match.
+
+Transforms rewrite a job as it is submitted. One that sets Requirements replaces the whole expression, the
+default size clauses included, and the submit file shows nothing of it. The SchedLog names the transforms that
+applied, not what they changed, so this is a clue and no proof.
+
+Compare the job's Requirements with the transform's text.
+"""
+
+from collections.abc import Iterator
+
+from condor_trace.model import events as ev
+from condor_trace.model.findings import Diagnosis, Observation
+from condor_trace.model.wording import argument
+from condor_trace.rules.support.ads import slots_that_never_fit
+from condor_trace.rules.support.case import Case, Group
+from condor_trace.rules.support.waiting import unmatched
+
+
+def observe(case: Case) -> Iterator[Observation]:
+    for job in case.marked:
+        if (transformed := job.find(ev.Transformed)) and not job.attempts:
+            wait = job.demand and job.demand.wait
+            if (wait and unmatched(case, job, wait)) or slots_that_never_fit(case, job):
+                yield Observation(transformed.names, "info", [transformed], job)
+
+
+def describe(group: Group, case: Case) -> Diagnosis:
+    knobs = " ".join(argument(f"JOB_TRANSFORM_{name.strip()}") for name in group.cause.split(","))
+    message = f"the transform {group.cause} changed {group.who(case)} at submission"
+    return Diagnosis(message, "site", next_steps=[f"condor_config_val -schedd {knobs}"])
