@@ -52,6 +52,9 @@ class Plan:
         """The machines whose logs are needed; None for all."""
         return None
 
+    def depth_of(self, log: Log) -> Depth:
+        return self.depth
+
     def select(self, log: Log, pool: Pool) -> Selection:
         return Selection([self.within], within=self.within)
 
@@ -80,13 +83,15 @@ class Correlator:
         return self.pool
 
     def _read(self, *logs: Log) -> Iterator[ev.Event]:
-        streams = [log.events(self.plan.depth, self.plan.select(log, self.pool)) for log in logs]
+        streams = [log.events(self.plan.depth_of(log), self.plan.select(log, self.pool)) for log in logs]
         return self.plan.watch(streams[0] if len(streams) == 1 else iter(heapq.merge(*streams, key=by_time)))
 
     def _submit_host(self, host: SubmitHost) -> None:
         schedd = host.schedd
         self._one_clock(host)
         for log in host.logs:
+            schedd.daemons.add(log.daemon)
+            self.pool.has_syslog |= log.daemon == "shadow" and log.sources[0].syslog
             if span := log.span:
                 known = schedd.spans.get(log.daemon, span)
                 if not all(source.excerpt for source in log.sources):

@@ -35,9 +35,15 @@ class Library:
         self.spool = Spool()
         self._stamps = StampFormat(reading.time_format)
         self._finder = Finder(self.spool, progress)
-        self.unopened = self._finder.find(paths)
+        self._files = self.unopened = self._finder.find(paths)
         self.size = sum(file.store.size for file in self.unopened)
         self.sources: list[Source] = []
+        self.bundled: dict[str, str] = {}
+        """The job that each bundle was made for, by the bundle's path."""
+
+    def rewind(self) -> None:
+        """Start afresh on the same bytes, for another question."""
+        self.unopened, self.sources = self._files, []
 
     @property
     def problems(self) -> list[Problem]:
@@ -68,7 +74,8 @@ class Library:
         try:
             members.extend(self._finder.unpack(file))
             if bundle := manifest.find(members):
-                return bundle.open(self._stamps)
+                self.bundled[file.path], sources = bundle.open(self._stamps)
+                return sources
         except UnusableFile as error:
             self._finder.problems.append(Problem(file.path, str(error)))
             return []

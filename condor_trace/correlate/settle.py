@@ -6,7 +6,7 @@ from condor_trace.correlate.ledger import began, mark
 from condor_trace.correlate.log import by_time
 from condor_trace.model import events as ev
 from condor_trace.model.codes import REFUSAL_CODES, is_hold_code
-from condor_trace.model.jobs import ACCEPTED, RECORD, SCHEDD, SHADOW, Attempt, Outcome, State, Timeline
+from condor_trace.model.jobs import ACCEPTED, RECORD, SCHEDD, SHADOW, Attempt, Outcome, Schedd, State, Timeline
 from condor_trace.model.names import job_order
 from condor_trace.model.negotiation import Demand
 from condor_trace.model.pool import Pool
@@ -194,3 +194,19 @@ def _still_queued(job: Timeline, since: float, pool: Pool) -> bool:
     sightings = [(cycle, event.time) for cycle, event in demand.matches[-1:]]
     sightings += [(demand.wait.last_cycle, demand.wait.last.time)] if demand.wait else []
     return any(time > since and cycle.number >= len(pool.cycles) - 2 for cycle, time in sightings)
+
+
+def infer_sibling(pool: Pool, schedd: Schedd, job_id: str) -> Timeline | None:
+    """A job that no line names, where the count in a sibling's request reaches it."""
+    cluster, proc = job_order(job_id)
+    siblings = pool.clusters.get((schedd, str(cluster)), [])
+    for label in siblings:
+        wait = label.demand.wait if label.demand else None
+        if wait and wait.request and 0 < proc - job_order(label.id)[1] < (wait.request.count or 0):
+            job = schedd.jobs[job_id] = Timeline(schedd, job_id, wait.first.time)
+            job.owner, job.submitter, job.events = label.owner, label.submitter, []
+            siblings.append(job)
+            share_requests(siblings)
+            settle_state(job, pool)
+            return job
+    return None

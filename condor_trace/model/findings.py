@@ -43,3 +43,5 @@ class Diagnosis(NamedTuple):
     gaps: Sequence[Gap] = ()
     evidence: Sequence[Event] = ()
     """Lines to cite beside those of the observations."""
+    gist: str = ""
+    """A few words for a verdict, where the rule's own are too vague."""

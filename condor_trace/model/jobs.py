@@ -29,6 +29,8 @@ class Schedd:
         self.offset = 0.0
         """Seconds by which its clock is ahead of the first schedd's."""
         self.version: str | None = None
+        self.daemons: set[str] = set()
+        """The kinds of its logs that were given, excerpts included."""
         self.spans: dict[str, tuple[float, float]] = {}
         """What each kind of its logs covers."""
         self.utc_offset: float | None = None

@@ -49,6 +49,10 @@ class Cycle:
         self.turns: dict[tuple[Schedd, str], Turn] = {}
         self.groups_at_quota: dict[str, ev.GroupAtQuota | ev.GroupUsage] = {}
 
+    @property
+    def seconds(self) -> float | None:
+        return round(self.ended - self.began, 3) if self.marked and self.ended is not None else None
+
 
 class Wait:
     """A request's run of rejections, since it was last served."""

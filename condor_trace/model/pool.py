@@ -74,6 +74,7 @@ class Pool:
         self.partial = False
         """True when only windows around one job were read, so that counts are of those windows."""
         self.unaligned: dict[str, Gap] = {}
+        self.has_syslog = False
         self.default_clock = Clock()
         self._by_short_name: dict[str, list[Machine]] = defaultdict(list)
 

@@ -16,6 +16,8 @@ from condor_trace.rules.support.case import Case, Group
 
 class Rule(Protocol):
     __doc__: str
+    GIST: str
+    """A few words for a verdict."""
 
     def observe(self, case: Case) -> Iterable[Observation]: ...
 

@@ -23,6 +23,7 @@ from condor_trace.rules.support.case import Case, Group, severity_after
 from condor_trace.rules.support.clauses import clause_notes, explain_refusal, missing_start_log
 from condor_trace.rules.support.reasons import shape
 
+GIST = "activation was refused"
 _REQUIREMENTS = "requirements"
 _NO_MATCH_CODE = 1027
 _LINES = (ev.ActivationDeclined, ev.Analysis, ev.ActivationRefused, ev.ActivationFailed, ev.RunRecord)

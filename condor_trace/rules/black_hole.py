@@ -25,6 +25,7 @@ from condor_trace.model.wording import count
 from condor_trace.rules.support import thresholds
 from condor_trace.rules.support.case import Case, Group, once, severity_after
 
+GIST = "a machine is a black hole"
 _NEARBY = 600
 
 
@@ -109,4 +110,4 @@ def describe(group: Group, case: Case) -> Diagnosis:
     if reused := sum(bool(attempt.reused) for attempt in run):
         notes.append(f"{count(reused, 'start')} re-used a claim, so blocking new matches is not enough.")
     steps = [f"condor_off -startd -name {group.machine}", f"condor-trace jobs --rule black-hole --host {group.machine} --ids"]
-    return Diagnosis(message, "site", "inferred", notes, steps, (), clues)
+    return Diagnosis(message, "site", "inferred", notes, steps, (), clues, f"{host} is a black hole")

@@ -21,6 +21,8 @@ from condor_trace.rules.support.claims import claims_in_question
 from condor_trace.rules.support.clauses import clause_notes, explain_refusal, missing_start_log
 from condor_trace.rules.support.reasons import shape
 
+GIST = "claims were refused"
+
 
 def observe(case: Case) -> Iterator[Observation]:
     for claim in claims_in_question(case):

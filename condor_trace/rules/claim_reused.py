@@ -12,6 +12,8 @@ from condor_trace.model.findings import Diagnosis, Observation
 from condor_trace.model.wording import count
 from condor_trace.rules.support.case import Case, Group
 
+GIST = "a claim was re-used"
+
 
 def observe(case: Case) -> Iterator[Observation]:
     for job in case.jobs:

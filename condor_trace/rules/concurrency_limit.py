@@ -15,6 +15,7 @@ from condor_trace.rules.support import thresholds
 from condor_trace.rules.support.case import Case, Group
 from condor_trace.rules.support.waiting import for_how_long, label_notes, longest_wait, rejections
 
+GIST = "a concurrency limit is reached"
 _REASON = re.compile(r"concurrency limit (.*?) ?reached")
 
 

@@ -14,6 +14,7 @@ from condor_trace.model.findings import Diagnosis, Gap, Observation
 from condor_trace.model.wording import times
 from condor_trace.rules.support.case import Case, Group
 
+GIST = "a connection was lost"
 _LINES = (ev.ReconnectFailed, ev.Reconnected, ev.Disconnected)
 
 

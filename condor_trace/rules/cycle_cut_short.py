@@ -22,6 +22,8 @@ from condor_trace.model.wording import count
 from condor_trace.rules.support import thresholds
 from condor_trace.rules.support.case import Case, Group, once
 
+GIST = "only one job is matched a cycle"
+
 
 def observe(case: Case) -> Iterator[Observation]:
     subjects, seen = set(case.negotiated), set()

@@ -17,6 +17,7 @@ from condor_trace.model.wording import count, times
 from condor_trace.rules.support.case import Case, Group, host_of, severity_after
 from condor_trace.rules.support.reasons import shape
 
+GIST = "a daemon died"
 _OF_AN_ATTEMPT = (ev.StarterDied, ev.ShadowDied, ev.FatalError, ev.ShadowException, ev.StackDump)
 _LOGS = {"schedd": "SCHEDD", "startd": "STARTD", "negotiator": "NEGOTIATOR", "collector": "COLLECTOR"}
 

@@ -14,6 +14,8 @@ from condor_trace.model.pool import Dag
 from condor_trace.model.wording import argument, count, listing
 from condor_trace.rules.support.case import Case, Group
 
+GIST = "DAG nodes failed"
+
 
 def _failed(case: Case) -> list[Dag]:
     """A later run in the same file supersedes an earlier one, except for that earlier DAGMan job itself."""

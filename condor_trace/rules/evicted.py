@@ -19,6 +19,7 @@ from condor_trace.rules.support.case import Case, Group, once
 from condor_trace.rules.support.clauses import missing_start_log
 from condor_trace.rules.support.reasons import transfer_error
 
+GIST = "work was lost to eviction"
 _BY_WORDING = {"PREEMPT": 1011, "KILL": 1011, "VACATE": 1010, "draining": 1014, "SIG": 1013, "claim": 1017}
 _ON_THE_MACHINE = (1007, 1010, 1011, 1013, 1014, 1015, 1016, 1021, 1024, 1037)
 _BY_THE_USER = (1000, 1004, 1022)

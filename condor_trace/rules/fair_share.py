@@ -17,6 +17,8 @@ from condor_trace.rules.support import thresholds
 from condor_trace.rules.support.case import Case, Group, once
 from condor_trace.rules.support.waiting import full_group, label_notes, rejections
 
+GIST = "other users are served first"
+
 
 @once
 def _lost_turns(case: Case) -> dict[tuple[Schedd, str], list[tuple[Turn, int, set[str]]]]:

@@ -15,6 +15,8 @@ from condor_trace.rules.support import thresholds
 from condor_trace.rules.support.case import Case, Group
 from condor_trace.rules.support.waiting import full_group, label_notes, quotas, rejections
 
+GIST = "a group is at its quota"
+
 
 def observe(case: Case) -> Iterator[Observation]:
     lasting = {name: lines for name, lines in quotas(case).items() if len(lines) >= thresholds.LIMIT_CYCLES}

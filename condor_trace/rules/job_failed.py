@@ -14,6 +14,7 @@ from condor_trace.model.wording import argument, count, times
 from condor_trace.rules.support.ads import sibling_clue
 from condor_trace.rules.support.case import Case, Group
 
+GIST = "a program failed"
 _MEANINGS = {
     "exit 126": "126 usually means that a file is not executable.",
     "exit 127": '127 usually means "command not found".',

@@ -21,9 +21,20 @@ from condor_trace.rules.support.ads import POLICY, clause_that_fired, sibling_cl
 from condor_trace.rules.support.case import Case, Group
 from condor_trace.rules.support.reasons import shape, transfer_error
 
+GIST = "a hold stopped work"
 _SITE_CODES = (17, 19, 23, 24, 27, 45, 48, 49)
 _INTENDED = (15, 16)
 _RESOURCES = {"memory": ("MB", "RequestMemory"), "disk": ("KB", "RequestDisk")}
+_GISTS = {
+    "input": "input could not be sent",
+    "output": "output could not be returned",
+    "exec": "the program could not be started",
+    "memory": "more memory was used than requested",
+    "disk": "more disk was used than requested",
+    "policy": "a hold policy became true",
+    "person": "a person ran condor_hold",
+    "unknown": "these logs do not give the hold reason",
+}
 _ADVICE = {
     "input": "Create the file, or mend its path in transfer_input_files; paths are relative to the submit folder.",
     "output": "The job did not write this file, or it could not be stored. Check transfer_output_files and stderr.",
@@ -121,7 +132,7 @@ def describe(group: Group, case: Case) -> Diagnosis:
     verb = ("is" if len(group.jobs) == 1 else "are") if len(held) == len(group.jobs) else "was" if len(group.jobs) == 1 else "were"
     fix_by: FixBy = "site" if hold.code in _SITE_CODES or "No space left" in reason else "user"
     basis = "logged" if isinstance(hold.lines[0], ev.Held | ev.Evicted | ev.RunRecord) else "inferred"
-    return Diagnosis(f"{group.who(case)} {verb} held: {words}", fix_by, basis, notes, steps, gaps)
+    return Diagnosis(f"{group.who(case)} {verb} held: {words}", fix_by, basis, notes, steps, gaps, gist=_GISTS.get(kind, ""))
 
 
 def _resource_advice(group: Group, case: Case, kind: str, held: list[Timeline]) -> tuple[list[str], list[str]]:

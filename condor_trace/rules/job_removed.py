@@ -15,6 +15,8 @@ from condor_trace.rules.support.ads import POLICY, clause_that_fired
 from condor_trace.rules.support.case import Case, Group
 from condor_trace.rules.support.reasons import shape
 
+GIST = "a removal stopped work"
+
 
 def observe(case: Case) -> Iterator[Observation]:
     for job in case.jobs:
@@ -34,12 +36,12 @@ def describe(group: Group, case: Case) -> Diagnosis:
     ask = f"condor_history {group.one_id(case)} -af RemoveReason"
     if not removal or not removal.reason:
         gap = Gap("The reason for the removal is in the job's event log and the history file.", ask)
-        return Diagnosis(f"{what}; these logs do not say by whom", "user", "logged" if removal else "inferred", gaps=[gap])
+        return Diagnosis(f"{what}; these logs do not say by whom", "user", "logged" if removal else "inferred", gaps=[gap], gist="these logs do not say by whom")
     if not (policy := POLICY.search(removal.reason)):
-        return Diagnosis(f"{what}: {removal.reason}", "user")
+        return Diagnosis(f"{what}: {removal.reason}", "user", gist=removal.reason)
     notes = [f"The policy: {policy[3]}", *clause_that_fired(job, removal.reason)]
     if re.search("(?i)JobRunCount|NumShadowStarts", policy[3]) and not any(each.never_ran for each in job.attempts):
         notes.append("That counter goes up on refused starts too, which an event log does not show.")
     whose = "the site's" if policy[1] == "system macro" else "its own"
     step = f"condor_history {group.one_id(case)} -af NumShadowStarts NumJobStarts RemoteWallClockTime"
-    return Diagnosis(f"{what} by {whose} {policy[2]}", "user", "logged", notes, [step])
+    return Diagnosis(f"{what} by {whose} {policy[2]}", "user", "logged", notes, [step], gist=f"{policy[2]} became true")

@@ -17,6 +17,8 @@ from condor_trace.model.wording import listing, times
 from condor_trace.rules.support.case import Case, Group, host_of
 from condor_trace.rules.support.claims import blocked, echoes_a_claim
 
+GIST = "a host could not be reached"
+
 
 def observe(case: Case) -> Iterator[Observation]:
     yield from blocked(case, "unreachable")

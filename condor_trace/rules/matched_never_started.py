@@ -18,6 +18,8 @@ from condor_trace.rules.support import thresholds
 from condor_trace.rules.support.case import Case, Group
 from condor_trace.rules.support.clauses import missing_start_log
 
+GIST = "matches never led to a start"
+
 
 def observe(case: Case) -> Iterator[Observation]:
     for job in case.negotiated:

@@ -22,6 +22,8 @@ from condor_trace.rules.support.waiting import (
     unmatched,
 )
 
+GIST = "no slot matches"
+
 
 def observe(case: Case) -> Iterator[Observation]:
     for job, wait in stuck(case):

@@ -20,6 +20,7 @@ from condor_trace.rules.support.case import Case, Group, host_of
 from condor_trace.rules.support.claims import blocked, echoes_a_claim
 from condor_trace.rules.support.clauses import missing_start_log
 
+GIST = "permission was denied"
 _JOB_COMMANDS = ("REQUEST_CLAIM", "ACTIVATE_CLAIM")
 
 

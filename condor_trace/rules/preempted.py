@@ -15,6 +15,7 @@ from condor_trace.model.names import machine_of, user_of
 from condor_trace.model.wording import listing, times
 from condor_trace.rules.support.case import Case, Group
 
+GIST = "another user's jobs took the slot"
 _BY_CODE = {1018: "machine rank", 1019: "user priority"}
 
 

@@ -17,6 +17,8 @@ from condor_trace.model.wording import argument, count, listing
 from condor_trace.rules.support.ads import slots_that_never_fit
 from condor_trace.rules.support.case import Case, Group
 
+GIST = "no slot can ever fit"
+
 
 def observe(case: Case) -> Iterator[Observation]:
     for job in case.jobs if case.pool.slot_ads else ():

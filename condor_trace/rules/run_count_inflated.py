@@ -16,6 +16,7 @@ from condor_trace.model.wording import count
 from condor_trace.rules.support.ads import POLICY
 from condor_trace.rules.support.case import Case, Group, severity_after
 
+GIST = "a policy counted refusals as runs"
 _LIMIT = re.compile(r"(?i)\b(JobRunCount|NumShadowStarts)\s*(>=?)\s*(\d{1,9})")
 
 

@@ -14,6 +14,8 @@ from condor_trace.model.names import machine_of, short_host
 from condor_trace.model.wording import count
 from condor_trace.rules.support.case import Case, Group, host_of
 
+GIST = "the schedd is at a limit"
+
 
 def observe(case: Case) -> Iterator[Observation]:
     latest: dict[tuple[str, str], ev.Event] = {}

@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from condor_trace.model.findings import Diagnosis, Observation
 from condor_trace.rules.support.case import Case, Group
 
+GIST = "one id labels many jobs"
+
 
 def observe(case: Case) -> Iterator[Observation]:
     for job in case.negotiated:

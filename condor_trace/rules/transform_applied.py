@@ -16,6 +16,8 @@ from condor_trace.rules.support.ads import slots_that_never_fit
 from condor_trace.rules.support.case import Case, Group
 from condor_trace.rules.support.waiting import unmatched
 
+GIST = "a transform applied"
+
 
 def observe(case: Case) -> Iterator[Observation]:
     for job in case.marked:

@@ -15,6 +15,8 @@ from condor_trace.model.findings import Diagnosis, Observation, Severity
 from condor_trace.model.wording import argument, count, listing
 from condor_trace.rules.support.case import Case, Group
 
+GIST = "an event log cannot be written"
+
 
 def observe(case: Case) -> Iterator[Observation]:
     for attempt in case.troubled:

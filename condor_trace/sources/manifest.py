@@ -54,7 +54,8 @@ class Bundle(NamedTuple):
     manifest: File
     members: list[File]
 
-    def open(self, stamps: StampFormat) -> list[Source]:
+    def open(self, stamps: StampFormat) -> tuple[str, list[Source]]:
+        """The job that it was made for, and its files."""
         try:
             content = json.loads(self.manifest.store.read(0, MAX_RECORD))
             if content["format"] > FORMAT:
@@ -63,7 +64,8 @@ class Bundle(NamedTuple):
                 stamps = StampFormat(content["time_format"])
             folder = self.manifest.path.removesuffix(NAME)
             files = {member.path: member for member in self.members}
-            return [_source(entry, files[folder + entry["name"]], stamps) for entry in content["files"]]
+            sources = [_source(entry, files[folder + entry["name"]], stamps) for entry in content["files"]]
+            return str(content["job"]), sources
         except (ValueError, LookupError, TypeError, RecursionError) as error:
             raise UnusableFile(f"is a damaged bundle ({error!r})") from error
 

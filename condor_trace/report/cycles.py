@@ -1,0 +1,61 @@
+"""Each negotiation cycle, and why each submitter's turn ended."""
+
+from statistics import median
+
+from condor_trace.model import events as ev
+from condor_trace.model.errors import TraceError
+from condor_trace.model.negotiation import NO_MATCH, OVER_SHARE, POOL_FULL, Cycle, Turn
+from condor_trace.model.wording import count, duration
+from condor_trace.report import documents as doc
+from condor_trace.report.overview import Study
+
+
+def cycles_report(study: Study) -> doc.CyclesReport:
+    pool = study.pool
+    if not pool.cycles:
+        why = "The negotiator's log shows no cycle." if pool.negotiator_log else "No NegotiatorLog or MatchLog was given."
+        raise TraceError(why)
+    cycles = [_cycle(cycle, study) for cycle in pool.cycles]
+    lengths = [cycle["seconds"] for cycle in cycles if cycle["seconds"] is not None]
+    timing = f"; median length {duration(median(lengths))}, longest {duration(max(lengths))}" if lengths else ""
+    matches = count(sum(cycle.matched for cycle in pool.cycles), "match")
+    inferred = "" if any(cycle.marked for cycle in pool.cycles) else ", told apart by pauses as no line marks them,"
+    return {**study.read, "verdict": f"{count(len(cycles), 'cycle')}{inferred} made {matches}{timing}.", "cycles": cycles}
+
+
+def _cycle(cycle: Cycle, study: Study) -> doc.Cycle:
+    return {
+        "began": study.pool.clock.iso(cycle.began),
+        "seconds": cycle.seconds,
+        "slots": cycle.slots.count if cycle.slots else None,
+        "matched": cycle.matched,
+        "aborted": cycle.aborted,
+        "groups_at_quota": [name for name in cycle.groups_at_quota if name != "<none>"],
+        "turns": [
+            {
+                "submitter": turn.submitter,
+                "schedd": turn.schedd.name,
+                "matched": turn.matched,
+                "rejected": turn.rejected,
+                "stopped": _why_stopped(turn, cycle),
+            }
+            for turn in cycle.turns.values()
+        ],
+        "path": cycle.opened.source.path,
+        "line": cycle.opened.source.line_at(cycle.opened.offset),
+    }
+
+
+def _why_stopped(turn: Turn, cycle: Cycle) -> str:
+    stop = turn.stopped
+    if isinstance(stop, ev.TurnSkipped):
+        return "out of time" if "time" in stop.reason.lower() else "schedd did not answer"
+    if any(turn.submitter.lower().startswith(name.lower() + ".") for name in cycle.groups_at_quota):
+        return "group at quota"
+    if isinstance(stop, ev.ShareUsedUp) or (isinstance(stop, ev.Rejected) and stop.reason in OVER_SHARE):
+        return "share used up"
+    if isinstance(stop, ev.Rejected):
+        if stop.reason in POOL_FULL:
+            return "slots that fit are busy"
+        return "no free slot fits" if stop.reason == NO_MATCH else stop.reason
+    return "no more requests" if cycle.ended else "not logged"

@@ -1,0 +1,360 @@
+"""The finished reports. They are the JSON output and the Python API's results; releases only add fields."""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+from condor_trace.model.findings import Basis, FixBy, Severity
+from condor_trace.model.jobs import Outcome, State
+
+Version = Literal[1]
+
+
+class Citation(TypedDict):
+    """A record of a log, as logged but for secrets."""
+
+    path: str
+    line: int
+    text: str
+    basis: Basis
+
+
+class Event(Citation):
+    """A typed record. `basis` is inferred where it was joined to its job by slot and time alone."""
+
+    schema: Version
+    time: str
+    daemon: str
+    host: str | None
+    kind: str
+    fields: dict[str, Any]
+    job: str | None
+    schedd: str | None
+    attempt: int | None
+
+
+class Gap(TypedDict):
+    """What the logs do not show, and the command that would."""
+
+    message: str
+    command: str | None
+
+
+class Victim(TypedDict):
+    """How many of an owner's jobs a finding concerns."""
+
+    owner: str | None
+    jobs: int
+    of: int
+
+
+class Finding(TypedDict):
+    """One problem, however many jobs it hurt. `evidence` holds the first of `evidence_count` lines."""
+
+    rule: str
+    key: str
+    severity: Severity
+    basis: Basis
+    fix_by: FixBy
+    message: str
+    jobs: list[str]
+    machines: list[str]
+    owners: list[Victim]
+    seconds_lost: float
+    evidence: list[Citation]
+    evidence_count: int
+    notes: list[str]
+    next_steps: list[str]
+    gaps: list[Gap]
+
+
+class Attempt(TypedDict):
+    """One shadow taking the job to one slot."""
+
+    number: int
+    slot: str | None
+    began: str | None
+    ended: str | None
+    outcome: Outcome
+    reused_claim: bool | None
+    exit_code: int | None
+    exit_signal: int | None
+
+
+class Job(TypedDict):
+    """`label` is the id as `job` takes it. `rules` names its warnings and errors."""
+
+    id: str
+    label: str
+    schedd: str | None
+    owner: str | None
+    state: State
+    exit_code: int | None
+    exit_signal: int | None
+    universe: str | None
+    dag_node: str | None
+    submitted: str | None
+    seconds_waited: float | None
+    seconds_run: float | None
+    seconds_lost: float | None
+    rules: list[str]
+    attempts: list[Attempt]
+
+
+class Step(TypedDict):
+    """A row of a timeline. Repeats fold into one, and a happening has a citation from each file that shows it."""
+
+    first: str
+    last: str
+    count: int
+    attempts: list[int]
+    claim: Literal["new match", "re-used", "mixed"] | None
+    machines: list[str]
+    result: str
+    evidence: list[Citation]
+
+
+class Source(TypedDict):
+    """A file that was read. `clock_offset` is how many seconds its clock is ahead of the submit host's."""
+
+    path: str
+    daemon: str
+    host: str | None
+    version: str | None
+    bytes: int
+    first: str | None
+    last: str | None
+    clock_offset: float | None
+    clock_basis: str | None
+
+
+class Problem(TypedDict):
+    """A file that could not be used, or not all of it."""
+
+    path: str
+    cause: str
+
+
+class Report(TypedDict):
+    schema: Version
+    sources: list[Source]
+    problems: list[Problem]
+
+
+class Diagnosed(Report):
+    verdict: str
+    fix_by: FixBy | None
+    findings: list[Finding]
+    gaps: list[Gap]
+
+
+class JobReport(Diagnosed):
+    """What happened to one job, and why."""
+
+    job: Job
+    steps: list[Step]
+    events: list[Event]
+
+
+class Cell(TypedDict):
+    """The attempts that began on a machine in one slice of time."""
+
+    slice: int
+    good: int
+    failed: int
+    refused: int
+    interrupted: int
+
+
+class Lane(TypedDict):
+    machine: str
+    cells: list[Cell]
+
+
+class Activity(TypedDict):
+    """Machines against time, the most troubled first, and each slice's longest negotiation cycle."""
+
+    first: str
+    last: str
+    slices: int
+    lanes: list[Lane]
+    cycle_seconds: list[float | None]
+
+
+class PoolReport(Diagnosed):
+    """What is wrong for a pool, a user or a cluster. `jobs` is left out for a pool."""
+
+    subject: str | None
+    first: str | None
+    last: str | None
+    job_count: int
+    machine_count: int
+    states: dict[str, int]
+    jobs: NotRequired[list[Job]]
+    activity: NotRequired[Activity]
+
+
+class JobsReport(Report):
+    """One entry a job."""
+
+    jobs: list[Job]
+
+
+class Host(TypedDict):
+    """A count is null where the log that would give it is missing."""
+
+    name: str
+    version: str | None
+    verdict: str
+    matches: int | None
+    claims_accepted: int | None
+    claims_refused: int
+    claims_unanswered: int
+    activations_refused: int
+    started: int
+    succeeded: int
+    failed: int
+    interrupted: int
+    last_state: str | None
+    notes: list[str]
+    next_steps: list[str]
+
+
+class HostReport(Diagnosed):
+    """Whether each machine was matched, claimed and activated."""
+
+    hosts: list[Host]
+
+
+class Turn(TypedDict):
+    submitter: str
+    schedd: str | None
+    matched: int
+    rejected: dict[str, int]
+    stopped: str
+
+
+class Cycle(TypedDict):
+    began: str
+    seconds: float | None
+    slots: int | None
+    matched: int
+    aborted: bool
+    groups_at_quota: list[str]
+    turns: list[Turn]
+    path: str
+    line: int
+
+
+class CyclesReport(Report):
+    """Each negotiation cycle."""
+
+    verdict: str
+    cycles: list[Cycle]
+
+
+class Clause(TypedDict):
+    """`within` is the attribute that holds the clause, and `seen` the values that it saw."""
+
+    side: Literal["job", "slot"]
+    clause: str
+    value: str
+    within: str
+    seen: list[str]
+
+
+class Slot(TypedDict):
+    name: str
+    matches: bool | None
+    job_accepts: bool | None
+    slot_accepts: bool | None
+    fit: Literal["now", "not-now", "never", "unknown"]
+    dynamic: bool
+    failing: list[Clause]
+
+
+class Obstacle(Clause):
+    """A clause over all slots: how many it excludes, and how many have no other obstacle."""
+
+    slots: int
+    frees: int
+
+
+class Reason(TypedDict):
+    """Slots that fail in the same way."""
+
+    fit: Literal["now", "not-now", "never", "unknown"]
+    slots: list[str]
+    failing: list[Clause]
+
+
+class MatchReport(Report):
+    """Which clause, on which side, keeps a job off which slots."""
+
+    job: str
+    verdict: str
+    slots: list[Slot]
+    reasons: list[Reason]
+    obstacles: list[Obstacle]
+    notes: list[str]
+
+
+class Coverage(Source):
+    """`understood` is the share of records that are typed or known to be routine. A large file is sampled."""
+
+    records: int
+    understood: float | None
+    sampled: bool
+    unknown_examples: list[str]
+
+
+class SourcesReport(TypedDict):
+    """What each file is."""
+
+    schema: Version
+    sources: list[Coverage]
+    problems: list[Problem]
+
+
+class Meaning(TypedDict):
+    title: str
+    text: str
+
+
+class Explanation(TypedDict):
+    """What a rule, a code or a log message means."""
+
+    schema: Version
+    meanings: list[Meaning]
+
+
+class Fetch(TypedDict):
+    """One file to get. `status` is planned until the plan is run."""
+
+    host: str | None
+    file: str
+    why: str
+    command: str
+    status: Literal["planned", "fetched", "absent", "kept", "failed"]
+    error: str | None
+
+
+class CollectReport(Report):
+    """The files and ads that would close the gaps."""
+
+    folder: str
+    fetches: list[Fetch]
+    notes: list[str]
+    next_steps: list[str]
+
+
+DOCUMENTS: dict[str, type] = {
+    "job": JobReport,
+    "pool": PoolReport,
+    "jobs": JobsReport,
+    "host": HostReport,
+    "cycles": CyclesReport,
+    "match": MatchReport,
+    "event": Event,
+    "sources": SourcesReport,
+    "explain": Explanation,
+    "collect": CollectReport,
+}

@@ -1,0 +1,153 @@
+"""Runs the rules, lets causes outrank their consequences, and ranks what is left."""
+
+import re
+import zlib
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+from condor_trace.model import events as ev
+from condor_trace.model.findings import SEVERITIES, Diagnosis, Gap, Observation, Severity
+from condor_trace.model.jobs import Timeline
+from condor_trace.model.pool import Pool
+from condor_trace.report import documents as doc
+from condor_trace.report.citing import cite
+from condor_trace.report.masking import mask
+from condor_trace.rules import all_rules
+from condor_trace.rules.support.case import Case, Group
+
+_WAITING = ("no-match", "matched-never-started")
+_TURNED_AWAY = ("claim-refused", "permission-denied", "authentication-failed", "machine-unreachable")
+_LIMITS = ("concurrency-limit", "group-quota", "fair-share", "schedd-limit", "cycle-cut-short")
+
+OUTRANKS: tuple[tuple[Sequence[str], Literal["hides", "demotes", "leads"], Sequence[str]], ...] = (
+    (["black-hole", "dag-failed"], "hides", ["job-failed"]),
+    (["preempted"], "hides", ["evicted"]),
+    (["user-log-unwritable"], "hides", ["daemon-crashed"]),
+    (["requirements-unmet"], "hides", ["no-match"]),
+    (_TURNED_AWAY + _LIMITS, "hides", _WAITING),
+    (["run-count-inflated"], "demotes", ["job-removed"]),
+    (["activation-refused", *_TURNED_AWAY], "leads", ["run-count-inflated", "job-removed", "job-held"]),
+    (["run-count-inflated", "black-hole"], "leads", ["job-held"]),
+    (["job-held"], "leads", ["job-removed"]),
+    (["daemon-crashed"], "leads", ["connection-lost"]),
+)
+"""Causes, what they do to their consequences in the same job or attempt, and those consequences."""
+
+Seen = dict[str, list[Observation]]
+
+
+class Finding(NamedTuple):
+    rule: str
+    severity: Severity
+    group: Group
+    diagnosis: Diagnosis
+
+    @property
+    def gist(self) -> str:
+        return self.diagnosis.gist or all_rules()[self.rule].GIST
+
+
+def observe(case: Case, wanted: Callable[[Observation], object] = bool) -> Seen:
+    seen = {name: list(filter(wanted, rule.observe(case))) for name, rule in all_rules().items()}
+    for causes, effect, consequences in OUTRANKS:
+        strong = [each for name in causes for each in seen[name] if each.job and each.severity != "info"]
+        if effect == "leads" or not strong:
+            continue
+        jobs, reach = {each.job for each in strong}, {each.attempt or each.job for each in strong}
+        for name in consequences:
+            kept = []
+            for each in seen[name]:
+                if not (each.job in reach or (each.attempt in reach if each.attempt else each.job in jobs)):
+                    kept.append(each)
+                elif effect == "demotes":
+                    kept.append(each._replace(severity="info"))
+            seen[name] = kept
+    return seen
+
+
+def alarms_by_job(seen: Seen) -> dict[Timeline, list[str]]:
+    rules: dict[Timeline, list[str]] = {}
+    for name, observations in seen.items():
+        for job in {each.job for each in observations if each.job and each.severity != "info"}:
+            rules.setdefault(job, []).append(name)
+    return rules
+
+
+def diagnose(case: Case, seen: Seen) -> list[Finding]:
+    findings = []
+    for name, observations in seen.items():
+        by_cause: dict[str, list[Observation]] = {}
+        for each in observations:
+            by_cause.setdefault(each.cause, []).append(each)
+        for own in by_cause.values():
+            severity = min({each.severity for each in own}, key=SEVERITIES.index)
+            group = Group(own)
+            findings.append(Finding(name, severity, group, all_rules()[name].describe(group, case)))
+    findings.sort(key=lambda f: (SEVERITIES.index(f.severity), -len(f.group.jobs), -f.group.seconds_lost, f.rule, f.group.cause))
+    return _causes_first(findings)
+
+
+def _causes_first(findings: list[Finding]) -> list[Finding]:
+    pairs = {(cause, effect) for causes, _, effects in OUTRANKS for cause in causes for effect in effects}
+    ranked: list[Finding] = []
+    for finding in findings:
+        jobs = set(finding.group.jobs)
+        effects = (
+            index
+            for index, other in enumerate(ranked)
+            if (finding.rule, other.rule) in pairs and other.severity == finding.severity and not jobs.isdisjoint(other.group.jobs)
+        )
+        ranked.insert(next(effects, len(ranked)), finding)
+    return ranked
+
+
+def alarms(findings: list[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.severity != "info"]
+
+
+def _key(finding: Finding) -> str:
+    cause = mask(finding.group.cause)
+    words = "-".join(re.findall(r"[\w.]+", cause.lower(), re.ASCII))
+    if len(words) > 48 or not re.fullmatch(r"[\w. -]*", cause, re.ASCII):
+        words = f"{words[:40].rstrip('-')}-{zlib.crc32(cause.encode(errors='replace')):08x}"
+    return f"{finding.rule}:{words}".rstrip(":")
+
+
+def gap_document(gap: Gap) -> doc.Gap:
+    return {"message": gap.message, "command": gap.command}
+
+
+def evidence_of(finding: Finding) -> list[ev.Event]:
+    """The first sight whole, then the clues, then the other sights."""
+    first, *others = finding.group.observations
+    return list(dict.fromkeys([*first.evidence, *finding.diagnosis.evidence, *(e for each in others for e in each.evidence)]))
+
+
+def finding_documents(findings: list[Finding], pool: Pool, paths: str, most_cited: int) -> list[doc.Finding]:
+    """`paths` completes a next step that is a command of ours."""
+    totals = Counter(job.owner for job in pool.jobs())
+    documents: list[doc.Finding] = []
+    for finding in findings:
+        group, said, lines = finding.group, finding.diagnosis, evidence_of(finding)
+        owners = Counter(job.owner for job in group.jobs).most_common()
+        documents.append(
+            {
+                "rule": finding.rule,
+                "key": _key(finding),
+                "severity": finding.severity,
+                "basis": said.basis,
+                "fix_by": said.fix_by,
+                "message": said.message,
+                "jobs": [pool.label(job) for job in group.jobs],
+                "machines": [name for name, _ in group.machines.most_common()],
+                "owners": [{"owner": owner, "jobs": number, "of": totals[owner]} for owner, number in owners],
+                "seconds_lost": round(group.seconds_lost, 3),
+                "evidence": [cite(line) for line in lines[:most_cited]],
+                "evidence_count": len(lines),
+                "notes": list(said.notes),
+                "next_steps": [f"{step} {paths}".strip() if step.startswith("condor-trace ") else step for step in said.next_steps],
+                "gaps": [gap_document(gap) for gap in said.gaps],
+            }
+        )
+    return documents

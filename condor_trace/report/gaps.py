@@ -1,0 +1,91 @@
+"""What the given logs cannot show of a job or a pool. Each finding has gaps of its own too."""
+
+from collections.abc import Iterator, Sequence
+
+from condor_trace.model import events as ev
+from condor_trace.model.findings import Gap
+from condor_trace.model.jobs import STARTER, Schedd, Timeline
+from condor_trace.model.names import machine_of, short_host
+from condor_trace.model.pool import Pool
+from condor_trace.model.wording import argument, count, listing
+
+_SLACK = 3
+_LOG_NAMES = {"schedd": "SchedLog", "shadow": "ShadowLog"}
+
+
+def job_gaps(job: Timeline, pool: Pool) -> list[Gap]:
+    gaps = [*_unknown_state(job), *_rotated_away(job, pool), *_universe(job)]
+    if not job.succeeded and job.state != "running":
+        unexplained = job.waiting or any(attempt.never_ran for attempt in job.attempts)
+        gaps += _missing_logs(pool, [job.schedd] if unexplained else [], job.waiting)
+    machines = {attempt.machine for attempt in job.attempts} | {claim.machine for claim in job.failed_claims}
+    gaps += [gap for host, gap in pool.unaligned.items() if host in machines]
+    return gaps + _syslog(pool)
+
+
+def pool_gaps(jobs: Sequence[Timeline], pool: Pool) -> list[Gap]:
+    gaps = _missing_logs(pool, list({job.schedd: None for job in jobs}), bool(jobs))
+    if unknown := sum(job.state == "unknown" for job in jobs):
+        message = f"These logs do not show whether {count(unknown, 'job')} still {'waits' if unknown == 1 else 'wait'}; job records do."
+        gaps.append(Gap(message, "condor_q -allusers -long > jobs.ads; condor_history -long -limit 10000 > history.ads"))
+    return gaps + list(pool.unaligned.values())[:3] + _syslog(pool)
+
+
+def _unknown_state(job: Timeline) -> Iterator[Gap]:
+    if job.state == "unknown":
+        newer = not job.schedd.version or int(job.schedd.version.partition(".")[0]) >= 23
+        why = "from 23.x a periodic removal is in no daemon log" if newer else "they stop before its end"
+        command = f"condor_q -long {job.id} > job.ads; condor_history -long -limit 1 {job.id} >> job.ads"
+        yield Gap(f"These logs do not show whether the job is still queued: {why}.", command)
+    if job.events == [] and job.demand and job.demand.label:
+        yield Gap(f"No line names this job. That it exists is inferred from the count in {job.demand.label.id}'s request.")
+
+
+def _rotated_away(job: Timeline, pool: Pool) -> Iterator[Gap]:
+    first, schedd = job.attempts[0] if job.attempts else None, job.schedd
+    late = [
+        _LOG_NAMES[daemon]
+        for daemon, (start, _) in schedd.spans.items()
+        if daemon in _LOG_NAMES and first and (first.began < start - _SLACK or not first.began_logged)
+    ]
+    for attempt in job.attempts:
+        machine = pool.find_machine(attempt.machine) if attempt.machine else None
+        if machine and machine.start_log and attempt.began - schedd.offset < machine.start_log[0] - _SLACK:
+            late.append(f"{short_host(machine.name)}'s StartLog")
+        elif machine and machine.has_starter_logs and attempt.exited and not attempt.seen_by & STARTER:
+            late.append(f"{short_host(machine.name)}'s StarterLog")
+    if late:
+        yield Gap(f"Part of the job's life is not in {listing(dict.fromkeys(late))}: it was rotated away or left out.")
+    elif first and not first.began_logged:
+        yield Gap("The lines given open after the job had started: earlier ones were rotated away or left out.")
+    elif job.submitted and "schedd" in schedd.spans and job.submitted < schedd.spans["schedd"][0] - _SLACK:
+        yield Gap("The job was submitted before this SchedLog begins: its early life was rotated away.")
+    resumed = sum(len(attempt.find_all(ev.ShadowResumed)) or bool(attempt.find(ev.Reconnected)) for attempt in job.attempts)
+    if job.record and (counted := (job.record.shadow_starts or 0) - resumed) > len(job.attempts) and job.universe != "parallel":
+        shown = f"The job's ad counts {count(counted, 'attempt')}, and these files show {len(job.attempts):,}."
+        yield Gap(shown, f"condor_history -epochs -long {job.id} > epochs.ads")
+
+
+def _universe(job: Timeline) -> Iterator[Gap]:
+    if job.universe == "grid" and not job.succeeded:
+        yield Gap("This is a grid job. What the other batch system did is in the GridmanagerLog, which is not read.")
+    elif job.universe == "parallel":
+        yield Gap("This is a parallel job. One slot of each attempt is followed, and not the dedicated scheduler's claims.")
+
+
+def _missing_logs(pool: Pool, schedds: list[Schedd], waiting: bool) -> list[Gap]:
+    gaps = []
+    for schedd in schedds:
+        if not {"schedd", "shadow"} & schedd.daemons:
+            host = argument(machine_of(schedd.name)) if schedd.name else "SUBMIT_HOST"
+            command = f"condor_fetchlog {host} SCHEDD > SchedLog; condor_fetchlog {host} SHADOW > ShadowLog"
+            gaps.append(Gap("No SchedLog or ShadowLog was given. Refused claims and starts show there.", command))
+    if waiting and not pool.negotiator_log:
+        command = 'condor_fetchlog "$(condor_status -negotiator -af Machine)" NEGOTIATOR > NegotiatorLog'
+        gaps.append(Gap("No NegotiatorLog was given. Why a job waits shows there.", command))
+    return gaps[-3:]
+
+
+def _syslog(pool: Pool) -> list[Gap]:
+    message = "Syslog drops the shadow's job prefix, so its lines are joined by pid and some may be missing."
+    return [Gap(f"{message} The ShadowLog file has them all.")] * pool.has_syslog

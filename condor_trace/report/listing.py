@@ -1,0 +1,48 @@
+"""One entry a job, narrowed by filters."""
+
+from typing import NamedTuple
+
+from condor_trace.model.errors import UsageError
+from condor_trace.model.jobs import Timeline
+from condor_trace.model.names import job_order, machine_of, same_host, user_of
+from condor_trace.model.pool import Pool
+from condor_trace.report import documents as doc
+from condor_trace.report.findings import alarms_by_job, observe
+from condor_trace.report.jobs import job_document
+from condor_trace.report.overview import Study
+from condor_trace.rules import all_rules
+from condor_trace.rules.support.case import Case
+
+
+class Filters(NamedTuple):
+    user: str | None = None
+    host: str | None = None
+    schedd: str | None = None
+    state: str | None = None
+    rule: str | None = None
+
+    def check(self) -> None:
+        if self.rule and self.rule not in all_rules():
+            raise UsageError(f"There is no rule {self.rule!r}. `condor-trace explain` lists them.")
+
+    def allows(self, job: Timeline) -> bool:
+        machines = (each.machine for own in (job.attempts, job.failed_claims) for each in own)
+        return (
+            (not self.user or user_of(self.user) in (job.owner, job.submitter))
+            and (not self.state or job.state == self.state)
+            and (not self.schedd or same_host(machine_of(self.schedd), machine_of(job.schedd.name or "")))
+            and (not self.host or any(same_host(machine_of(self.host), name) for name in machines if name))
+        )
+
+    def choose(self, pool: Pool) -> list[Timeline]:
+        return sorted(filter(self.allows, pool.jobs()), key=lambda job: (job.schedd.name or "", job_order(job.id)))
+
+
+def jobs_report(study: Study, filters: Filters) -> doc.JobsReport:
+    jobs = filters.choose(study.pool)
+    seen = observe(Case(study.pool, jobs))
+    if filters.rule:
+        concerned = {each.job for each in seen[filters.rule]}
+        jobs = [job for job in jobs if job in concerned]
+    rules = alarms_by_job(seen)
+    return {**study.read, "jobs": [job_document(job, study.pool, rules.get(job, [])) for job in jobs]}

@@ -1,0 +1,86 @@
+"""Puts together the reports of a job, and of a pool, a user or a cluster."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from condor_trace.model.findings import Gap
+from condor_trace.model.jobs import Timeline
+from condor_trace.model.pool import Pool, Span
+from condor_trace.report import documents as doc
+from condor_trace.report.citing import event_document, in_true_order
+from condor_trace.report.findings import (
+    Finding,
+    alarms,
+    alarms_by_job,
+    diagnose,
+    finding_documents,
+    gap_document,
+    observe,
+)
+from condor_trace.report.gaps import job_gaps, pool_gaps
+from condor_trace.report.jobs import job_document
+from condor_trace.report.steps import steps
+from condor_trace.report.verdicts import group_verdict, job_verdict, states
+from condor_trace.rules.support.case import Case
+
+_CITED_FOR_A_JOB, _CITED_FOR_MANY = 100, 10
+
+
+class Study(NamedTuple):
+    """Joined logs, and what was read to get them."""
+
+    pool: Pool
+    read: doc.Report
+    span: Span | None
+    paths: str
+    """As shell words, for suggested commands."""
+
+
+def diagnosed(study: Study, verdict: str, findings: list[Finding], gaps: list[Gap], most_cited: int = _CITED_FOR_MANY) -> doc.Diagnosed:
+    own = [gap for finding in findings for gap in finding.diagnosis.gaps]
+    return {
+        "schema": 1,
+        "verdict": verdict,
+        "fix_by": next((each.diagnosis.fix_by for each in alarms(findings)), None),
+        "findings": finding_documents(findings, study.pool, study.paths, most_cited),
+        "gaps": [gap_document(gap) for gap in dict.fromkeys(own + gaps)],
+        "sources": study.read["sources"],
+        "problems": study.read["problems"],
+    }
+
+
+def job_findings(pool: Pool, job: Timeline) -> list[Finding]:
+    case = Case(pool, [job])
+    return diagnose(case, observe(case, lambda each: each.job is job))
+
+
+def job_report(study: Study, job: Timeline) -> doc.JobReport:
+    findings, events = job_findings(study.pool, job), in_true_order(job)
+    return {
+        **diagnosed(study, job_verdict(job, findings), findings, job_gaps(job, study.pool), _CITED_FOR_A_JOB),
+        "job": job_document(job, study.pool, sorted({each.rule for each in alarms(findings)})),
+        "steps": steps(job, events),
+        "events": [event_document(event, job.schedd.clock) for event in events],
+    }
+
+
+def pool_report(study: Study, subject: str | None = None, chosen: Sequence[Timeline] = ()) -> doc.PoolReport:
+    """Of the whole pool, or of the chosen jobs under the name `subject`."""
+    pool, members = study.pool, set(chosen)
+    case = Case(pool, chosen if subject else list(pool.jobs()))
+    seen = observe(case, lambda each: each.job in members) if subject else observe(case)
+    findings = diagnose(case, seen)
+    machines = {attempt.machine for job in chosen for attempt in job.attempts} - {None} if subject else pool.machines
+    report: doc.PoolReport = {
+        **diagnosed(study, group_verdict(case.jobs, findings), findings, pool_gaps(case.jobs, pool)),
+        "subject": subject,
+        "first": pool.clock.iso(study.span[0]) if study.span else None,
+        "last": pool.clock.iso(study.span[1]) if study.span else None,
+        "job_count": len(case.jobs),
+        "machine_count": len(machines),
+        "states": states(case.jobs),
+    }
+    if subject:
+        rules = alarms_by_job(seen)
+        report["jobs"] = [job_document(job, pool, rules.get(job, [])) for job in chosen]
+    return report
