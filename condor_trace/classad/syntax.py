@@ -104,7 +104,9 @@ def unparse(node: Node) -> str:
         case Unary(operator, operand):
             return operator + unparse(operand)
         case Chain(operators, operands):
-            rest = (f" {each} {unparse(operand)}" for each, operand in zip(operators, operands[1:], strict=True))
+            rest = (
+                f" {each} {unparse(operand)}" for each, operand in zip(operators, operands[1:], strict=True)
+            )
             return unparse(operands[0]) + "".join(rest)
         case Conditional(condition, then, otherwise):
             return f"{unparse(condition)} ? {unparse(then)} : {unparse(otherwise)}"

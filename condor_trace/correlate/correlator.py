@@ -24,6 +24,7 @@ from condor_trace.correlate.starterlog import StarterLogJoin
 from condor_trace.correlate.startlog import StartLogJoin
 from condor_trace.correlate.submit import SubmitJoin, is_incident
 from condor_trace.model import events as ev
+from condor_trace.model.clock import Clock
 from condor_trace.model.findings import Gap
 from condor_trace.model.jobs import Attempt, FailedClaim
 from condor_trace.model.names import is_ip, machine_of, short_host
@@ -40,10 +41,29 @@ class Plan:
 
     def __init__(self, depth: Depth = Depth.KEY, keeps: Callable[[str], bool] = lambda _: False) -> None:
         self.depth, self.keeps = depth, keeps
-        self.within: Span = ALWAYS
+        self.period: Callable[[Clock], Span] = lambda _: ALWAYS
+        self.within = ALWAYS
+        """The period, on the clock of the log that is being read."""
         self.window = DEFAULT_WINDOW
         self.watch: Callable[[Iterator[ev.Event]], Iterator[ev.Event]] = lambda events: events
         """Sees every event on its way to the joins."""
+
+    def record(self) -> list[ev.Event]:
+        """A list that fills with every event read."""
+        seen: list[ev.Event] = []
+
+        def watch(events: Iterator[ev.Event]) -> Iterator[ev.Event]:
+            for event in events:
+                seen.append(event)
+                yield event
+
+        self.watch = watch
+        return seen
+
+    def in_full(self) -> Plan:
+        plan = Plan(self.depth, self.keeps)
+        plan.watch = self.watch
+        return plan
 
     def prepare(self, host: SubmitHost) -> None:
         """Called before a submit host's logs are read."""
@@ -71,6 +91,7 @@ class Correlator:
     def run(self) -> Pool:
         for host in self.site.submit_hosts:
             self._submit_host(host)
+        self.plan.within = self.plan.period(self.pool.clock)
         self._machines()
         for log in self.site.negotiators:
             self._negotiator(log)
@@ -96,6 +117,7 @@ class Correlator:
                 known = schedd.spans.get(log.daemon, span)
                 if not all(source.excerpt for source in log.sources):
                     schedd.spans[log.daemon] = (min(known[0], span[0]), max(known[1], span[1]))
+        self.plan.within = self.plan.period(schedd.clock)
         self.plan.prepare(host)
         join = SubmitJoin(self._ledger, schedd)
         for logs in (host.of("schedd", "shadow"), host.of("audit")):
@@ -114,11 +136,15 @@ class Correlator:
         if not others:
             return
         recorded = others[0].sources[0].shift
-        found = hosts.own_zone(host.logs) if recorded is None else recorded * (1 if others[0].absolute else -1)
+        found = (
+            hosts.own_zone(host.logs) if recorded is None else recorded * (1 if others[0].absolute else -1)
+        )
         schedd.utc_offset = found
         offset = utc_offset(schedd, max((log.span or (0, 0))[1] for log in host.logs))
         for log in others:
-            log.shift = Shift((offset if log.absolute else -offset,), (), "assumed" if found is None else "estimated")
+            log.shift = Shift(
+                (offset if log.absolute else -offset,), (), "assumed" if found is None else "estimated"
+            )
 
     def _machines(self) -> None:
         pool = self.pool
@@ -138,7 +164,9 @@ class Correlator:
         assert name
         return self.pool.machine(self.pool.names.get(name, name)).name
 
-    def _machine(self, machine: Machine, sources: list[Source], attempts: list[Attempt], claims: list[FailedClaim]) -> None:
+    def _machine(
+        self, machine: Machine, sources: list[Source], attempts: list[Attempt], claims: list[FailedClaim]
+    ) -> None:
         self.site.set_clock(sources, self.site.zone_of(machine.name))
         groups: dict[tuple[bool, str | None], list[Source]] = {}
         for source in sources:
@@ -161,7 +189,9 @@ class Correlator:
                 StarterLogJoin(join, log.sources[0].slot).run(self._read(log))
 
     def _note_unaligned(self, host: str) -> None:
-        message = f"No pair of lines gives {short_host(host)}'s clock, so it is taken to be the submit host's."
+        message = (
+            f"No pair of lines gives {short_host(host)}'s clock, so it is taken to be the submit host's."
+        )
         self.pool.unaligned[host] = Gap(f"{message} If it is not, give --tz HOST=ZONE.")
 
     def _negotiator(self, log: Log) -> None:
@@ -169,6 +199,7 @@ class Correlator:
         hosts.name_schedds(log, pool)
         if not pool.schedds and log.absolute:
             pool.default_clock = log.clock
+            self.plan.within = self.plan.period(log.clock)
         self._aligner.align([log], partial(hosts.negotiator_clock, log, pool))
         pool.negotiator_log, pool.negotiator_host = log.span or pool.negotiator_log, log.sources[0].host
         spans = [source.span for source in log.sources if not only_matches(source)]
@@ -182,8 +213,12 @@ class Correlator:
         """Masters and collectors take the clock of the other logs of their host."""
         groups: dict[tuple[str | None, str], list[Source]] = {}
         for source in self.site.bystanders:
-            source.host = source.host or self.pool.names.get(source.ip or "") or folder_host(source) or source.ip
-            groups.setdefault((source.host, source.name if source.daemon == "other" else source.daemon), []).append(source)
+            source.host = (
+                source.host or self.pool.names.get(source.ip or "") or folder_host(source) or source.ip
+            )
+            groups.setdefault(
+                (source.host, source.name if source.daemon == "other" else source.daemon), []
+            ).append(source)
         shifts = {(short_host(log.sources[0].host or ""), log.absolute): log.shift for log in self.site.logs}
         for (host, _), sources in groups.items():
             self.site.set_clock(sources, self.site.zone_of(host))

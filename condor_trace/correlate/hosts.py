@@ -23,7 +23,11 @@ _SAME_KIND = Tolerance(lag=1, lone=5)
 _AFTER_TRANSFER = Tolerance(lag=30, lone=120)
 _AFTER_MATCH = Tolerance(lag=10, lone=120)
 _SAME_HOST = Tolerance(lag=200, lone=200)
-_NAMES_JOB: dict[str, type[ev.Event]] = {"startd": ev.JobAssigned, "starter": ev.StarterTookJob, "negotiator": ev.Matched}
+_NAMES_JOB: dict[str, type[ev.Event]] = {
+    "startd": ev.JobAssigned,
+    "starter": ev.StarterTookJob,
+    "negotiator": ev.Matched,
+}
 _MOST_CLUSTERS = 200
 
 KnownBySchedd = dict[Schedd, dict[Hashable, list[float]]]
@@ -48,7 +52,11 @@ def _estimates(anchors: Sequence[Anchor], known: KnownBySchedd, tolerance: Toler
 
 
 def _sampled_then_all(
-    log: Log, known: KnownBySchedd, key: Callable[[ev.Event], Hashable], tolerance: Tolerance, clusters: Iterable[str]
+    log: Log,
+    known: KnownBySchedd,
+    key: Callable[[ev.Event], Hashable],
+    tolerance: Tolerance,
+    clusters: Iterable[str],
 ) -> dict[Schedd, Shift]:
     """A sample will do where it has enough pairs and they agree."""
     anchors = [(key(event), event.time) for event in _job_lines(log, None)]
@@ -59,7 +67,9 @@ def _sampled_then_all(
     return _estimates([(key(event), event.time) for event in _job_lines(log, clusters)], known, tolerance)
 
 
-def machine_clock(log: Log, attempts: Sequence[Attempt], claims: Sequence[FailedClaim]) -> dict[Schedd, Shift]:
+def machine_clock(
+    log: Log, attempts: Sequence[Attempt], claims: Sequence[FailedClaim]
+) -> dict[Schedd, Shift]:
     """A shadow's ACCEPTED and the startd's `Remote job ID` are simultaneous. Refusals must do where none ran."""
     ran: KnownBySchedd = {}
     refused: KnownBySchedd = {}
@@ -89,13 +99,17 @@ def negotiator_clock(log: Log, pool: Pool) -> dict[Schedd, Shift]:
     """The first match of a request mostly goes to the job that labels it, a moment later."""
     known: KnownBySchedd = {}
     for job in pool.jobs():
-        starts = [(each.machine, each.began) for each in job.attempts if each.began_logged and not each.reused]
+        starts = [
+            (each.machine, each.began) for each in job.attempts if each.began_logged and not each.reused
+        ]
         for machine, time in starts + [(claim.machine, claim.opened.time) for claim in job.failed_claims]:
             known.setdefault(job.schedd, {}).setdefault((job.id, short_host(machine or "")), []).append(time)
     if not known:
         return {}
     clusters = (cluster_of(key[0]) for own in known.values() for key in own if isinstance(key, tuple))
-    return _sampled_then_all(log, known, lambda e: (e.job, short_host(machine_of(e.slot or ""))), _AFTER_MATCH, clusters)
+    return _sampled_then_all(
+        log, known, lambda e: (e.job, short_host(machine_of(e.slot or ""))), _AFTER_MATCH, clusters
+    )
 
 
 def name_schedds(log: Log, pool: Pool) -> None:
@@ -111,13 +125,16 @@ def name_schedds(log: Log, pool: Pool) -> None:
         clusters = {job.cluster for job in schedd.jobs.values()}
         votes = Counter(event.address[:2] for event in free if cluster_of(event.job or "") in clusters)
         everyone = Counter(event.address[:2] for event in free)
-        for (ip, alias), _ in (votes or (everyone if len(everyone) == len(nameless) == 1 else votes)).most_common(1):
+        for (ip, alias), _ in (
+            votes or (everyone if len(everyone) == len(nameless) == 1 else votes)
+        ).most_common(1):
             schedd.ips.add(ip or "")
             schedd.name = alias or schedd.name
 
 
 def own_zone(logs: Sequence[Log]) -> float | None:
     """A submit host's offset from UTC, from jobs that both its local-time files and its epoch-time files show."""
+
     def key(event: ev.Event) -> Hashable:
         if isinstance(event, ev.Submitted | ev.Transformed):
             return event.job, "submitted"
@@ -126,11 +143,13 @@ def own_zone(logs: Sequence[Log]) -> float | None:
         return (event.job, "began") if isinstance(event, _BEGINNINGS) else None
 
     anything = re.compile(rb"\d\.\d|Cluster")
-    epoch = [event for log in logs if log.absolute for event in sample(log, anything) if event.job and key(event)]
+    epoch = [
+        event for log in logs if log.absolute for event in sample(log, anything) if event.job and key(event)
+    ]
     clusters = sorted({cluster_of(event.job or "") for event in epoch})[-20:]
     if not clusters:
         return None
-    needle = re.compile(rb'(?:%b)(?:\.\d|</i>|,\n)' % "|".join(clusters).encode())
+    needle = re.compile(rb"(?:%b)(?:\.\d|</i>|,\n)" % "|".join(clusters).encode())
     known: dict[Hashable, list[float]] = {}
     for log in (log for log in logs if not log.absolute):
         for event in log.events(Depth.KEY, Selection((), found=log.find(needle)[:20_000])):
@@ -148,7 +167,10 @@ def name_machines(site: Site, pool: Pool, attempts: dict[str, list[Attempt]]) ->
     groups: dict[object, list[Source]] = {}
     for source in site.execute:
         folder = source.name.rpartition("/")[0]
-        own_folder = source.name.rpartition("/")[2].startswith("Start") and _stem(source) in ("StartLog", "StarterLog")
+        own_folder = source.name.rpartition("/")[2].startswith("Start") and _stem(source) in (
+            "StartLog",
+            "StarterLog",
+        )
         groups.setdefault(source.host or source.ip or (folder if own_folder else source), []).append(source)
     machines: dict[str, list[Source]] = {}
     for sources in groups.values():
@@ -192,7 +214,9 @@ def _by_its_jobs(site: Site, sources: list[Source], attempts: dict[str, list[Att
         for source in sources:
             for event in _job_lines(Log([source], site.library.progress), clusters):
                 label = event.slot or source.slot
-                votes.update(m for m, own in where.get(event.job, ()) if not own or not label or label.startswith(own))
+                votes.update(
+                    m for m, own in where.get(event.job, ()) if not own or not label or label.startswith(own)
+                )
         ranked = votes.most_common(2)
         if ranked and (len(ranked) == 1 or ranked[0][1] > ranked[1][1]):
             return ranked[0][0]

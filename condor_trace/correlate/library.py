@@ -41,6 +41,12 @@ class Library:
         self.bundled: dict[str, str] = {}
         """The job that each bundle was made for, by the bundle's path."""
 
+    @classmethod
+    def of_bytes(cls, name: str, data: bytes) -> Library:
+        library = cls([], Reading(), lambda _: None)
+        library._files = library.unopened = [File(name, library.spool.keep([data]), 0)]
+        return library
+
     def rewind(self) -> None:
         """Start afresh on the same bytes, for another question."""
         self.unopened, self.sources = self._files, []
@@ -49,6 +55,9 @@ class Library:
     def problems(self) -> list[Problem]:
         flaws = (Problem(source.path, flaw) for source in self.sources for flaw in source.flaws)
         return list(dict.fromkeys([*self._finder.problems, *flaws]))
+
+    def note(self, path: str, cause: str) -> None:
+        self._finder.problems.append(Problem(path, cause))
 
     def execute_folders(self) -> dict[str, list[File]]:
         """Unopened folders whose files are named as an execute host's. One job needs few of them."""
@@ -77,7 +86,7 @@ class Library:
                 self.bundled[file.path], sources = bundle.open(self._stamps)
                 return sources
         except UnusableFile as error:
-            self._finder.problems.append(Problem(file.path, str(error)))
+            self.note(file.path, str(error))
             return []
         return [source for member in members for source in self._sources(member)]
 
@@ -90,9 +99,13 @@ class Library:
                 if doubt := calendar.settle_form(whole):
                     whole.flaws.append(doubt)
                 sources += identify(whole, self.spool)
-            if sources and sources[-1].timed and sources[-1].store.read(sources[-1].store.size - 1, 1) != b"\n":
+            if (
+                sources
+                and sources[-1].timed
+                and sources[-1].store.read(sources[-1].store.size - 1, 1) != b"\n"
+            ):
                 sources[-1].flaws.append("ends in mid-line, and may be cut short")
             return sources
         except UnusableFile as error:
-            self._finder.problems.append(Problem(file.path, str(error)))
+            self.note(file.path, str(error))
             return []

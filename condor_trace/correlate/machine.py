@@ -44,11 +44,15 @@ def was_turned_away(attempt: Attempt) -> bool:
 def fits(attempt: Attempt, label: str | None) -> bool:
     """The schedd may know only the partitionable slot, and a single-slot machine names none."""
     own = slot_label(attempt.slot or "")
-    return not label or not own or own == label or (not attempt.seen_by & SHADOW and own == parent_label(label))
+    return (
+        not label or not own or own == label or (not attempt.seen_by & SHADOW and own == parent_label(label))
+    )
 
 
 class MachineJoin:
-    def __init__(self, ledger: Ledger, machine: Machine, attempts: Sequence[Attempt], claims: Sequence[FailedClaim]) -> None:
+    def __init__(
+        self, ledger: Ledger, machine: Machine, attempts: Sequence[Attempt], claims: Sequence[FailedClaim]
+    ) -> None:
         self.ledger, self.machine = ledger, machine
         self.attempts = sorted(attempts, key=start_of)
         self.claims = sorted(claims, key=claim_time)
@@ -65,11 +69,19 @@ class MachineJoin:
         """The attempt of the job that this line names."""
         best, distance = None, float("inf")
         for attempt in self._by_job.get(event.job or "", ()):
-            if attempt.seen_by & side or not fits(attempt, label) or (attempt.marks and was_turned_away(attempt)):
+            if (
+                attempt.seen_by & side
+                or not fits(attempt, label)
+                or (attempt.marks and was_turned_away(attempt))
+            ):
                 continue
             time = event.time + attempt.job.schedd.offset
             gap = abs(time - attempt.began)
-            if gap < distance - 1 and attempt.contains(time, self.ledger.window) and (side == STARTER or gap <= _SLOW_START):
+            if (
+                gap < distance - 1
+                and attempt.contains(time, self.ledger.window)
+                and (side == STARTER or gap <= _SLOW_START)
+            ):
                 best, distance = attempt, gap
         return best
 
@@ -77,8 +89,14 @@ class MachineJoin:
         """The attempt that holds a slot at this time."""
         attempts = self._by_label.get(label, [])
         high = bisect_right(attempts, time + 1, key=start_of)
-        latest = next((each for each in reversed(attempts[max(0, high - 20) : high]) if not was_turned_away(each)), None)
-        return latest if latest and latest.contains(time + latest.job.schedd.offset, self.ledger.window) else None
+        latest = next(
+            (each for each in reversed(attempts[max(0, high - 20) : high]) if not was_turned_away(each)), None
+        )
+        return (
+            latest
+            if latest and latest.contains(time + latest.job.schedd.offset, self.ledger.window)
+            else None
+        )
 
     def adopt(self, event: ev.Event, label: str | None, peer: Address) -> Attempt | None:
         """An attempt that only this machine's logs show."""
@@ -88,11 +106,11 @@ class MachineJoin:
         schedd = schedd or (schedds[0] if len(schedds) == 1 and not peer.ip else self.ledger.add_schedd(peer))
         time = event.time + schedd.offset
         known = schedd.jobs.get(event.job)
-        if schedd.covers(time, "schedd", "shadow") or (known and any(a.contains(time, 60) for a in known.attempts[-3:] if a.seen_by & SUBMIT_SIDE)):
+        if schedd.covers(time, "schedd", "shadow") or (
+            known and any(a.contains(time, 60) for a in known.attempts[-3:] if a.seen_by & SUBMIT_SIDE)
+        ):
             return None
         attempt = open_attempt(self.ledger.job(schedd, event.job, time), event)
         attempt.began, attempt.slot = time, f"{label}@{self.machine.name}" if label else self.machine.name
         self._index(attempt)
         return attempt
-
-

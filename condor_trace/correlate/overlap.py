@@ -38,7 +38,11 @@ def _meet(one: Source, other: Source) -> bool:
 def _without(source: Source, earlier: Source, spool: Spool) -> Source:
     span, other = source.span, earlier.span
     if not span or not other:
-        return source.part(source.end, source.end) if _shared_run(source, earlier, earlier.start) == source.size else source
+        return (
+            source.part(source.end, source.end)
+            if _shared_run(source, earlier, earlier.start) == source.size
+            else source
+        )
     first, last = max(span[0], other[0]), min(span[1], other[1])
     mine, theirs = source.between(first, last), earlier.between(first, last)
     if mine[1] - mine[0] > _LARGEST_COMPARED:
@@ -49,7 +53,9 @@ def _without(source: Source, earlier: Source, spool: Spool) -> Source:
     wanted = {record.rstrip() for _, record in source.records(*mine)}
     seen = Counter(text for _, record in earlier.records(*theirs) if (text := record.rstrip()) in wanted)
     # Two rotated files meet within a second, where the same line may well be logged twice.
-    if not seen or (first == last and len(seen) < 3 and (span[1] > last or other[0] < first) and not source.excerpt):
+    if not seen or (
+        first == last and len(seen) < 3 and (span[1] > last or other[0] < first) and not source.excerpt
+    ):
         return source
     repeats = []
     for offset, record in source.records(*mine):
@@ -61,7 +67,9 @@ def _without(source: Source, earlier: Source, spool: Spool) -> Source:
         return source.part(end, source.end)
     if first == last and not source.excerpt:
         return source
-    return select(source, {offset for offset, _ in source.records()} - {offset for offset, _ in repeats}, spool)
+    return select(
+        source, {offset for offset, _ in source.records()} - {offset for offset, _ in repeats}, spool
+    )
 
 
 def _shared_run(source: Source, earlier: Source, position: int) -> int:
@@ -98,4 +106,7 @@ def _outside(source: Source, first: float, last: float) -> list[Source]:
     span = source.span
     if not span or span[1] < first or span[0] > last:
         return [source]
-    return [source.part(source.start, source.offset_at(first)), source.part(source.offset_at(last + 0.001), source.end)]
+    return [
+        source.part(source.start, source.offset_at(first)),
+        source.part(source.offset_at(last + 0.001), source.end),
+    ]

@@ -34,7 +34,9 @@ class StarterLogJoin:
             attempt = self._attempts.get(pid)
             if isinstance(event, ev.StarterTookJob):
                 self._took(event)
-            elif attempt and attempt.contains(event.time + attempt.job.schedd.offset, 60) and not _opens(event):
+            elif (
+                attempt and attempt.contains(event.time + attempt.job.schedd.offset, 60) and not _opens(event)
+            ):
                 self._file(event, attempt, False)
             elif not isinstance(event, ev.Skipped):
                 if _opens(event) or len(self._early.get(pid, ())) > _MOST_EARLY:
@@ -56,7 +58,10 @@ class StarterLogJoin:
         if attempt:
             attempt.seen_by |= STARTER
             for each in [*early, event]:
-                if attempt.contains(each.time + attempt.job.schedd.offset, self._join.ledger.window) or each is event:
+                if (
+                    attempt.contains(each.time + attempt.job.schedd.offset, self._join.ledger.window)
+                    or each is event
+                ):
                     self._file(each, attempt, False)
 
     def _by_time(self, pid: int | None) -> None:

@@ -31,7 +31,9 @@ _CLAIM_TROUBLE = (ev.ClaimDeclined, ev.ClaimingFailed, ev.AdDump, ev.Analysis)
 class StartLogJoin:
     def __init__(self, join: MachineJoin) -> None:
         self._join, self._ledger, self._machine = join, join.ledger, join.machine
-        self._turned_away = [attempt for attempt in join.attempts if attempt.marks and was_turned_away(attempt)]
+        self._turned_away = [
+            attempt for attempt in join.attempts if attempt.marks and was_turned_away(attempt)
+        ]
         self._current: dict[str | None, Attempt | None] = {}
         self._early: dict[str | None, list[ev.Event]] = {}
         """Each slot's lines since it was last free, which go to its next attempt."""
@@ -81,7 +83,9 @@ class StartLogJoin:
         return parse_address(self._request.peer) if self._request else Address(None)
 
     def _assigned(self, event: ev.JobAssigned) -> None:
-        attempt = self._join.named(event, event.slot, STARTD) or self._join.adopt(event, event.slot, self._peer())
+        attempt = self._join.named(event, event.slot, STARTD) or self._join.adopt(
+            event, event.slot, self._peer()
+        )
         if attempt is None:
             self._free(event.slot).clear()
             return
@@ -94,7 +98,9 @@ class StartLogJoin:
         """Join a refusal, which names no job unless an analysis follows. True if that was `following`."""
         declined, self._declined = self._declined, None
         assert declined
-        analysis = following if isinstance(following, ev.Analysis) and following.time - declined.time <= 1 else None
+        analysis = (
+            following if isinstance(following, ev.Analysis) and following.time - declined.time <= 1 else None
+        )
         lines = [declined, *([analysis] if analysis else [])]
         job_id = analysis.job if analysis else None
         if attempt := self._refused_attempt(declined, job_id):
@@ -119,7 +125,9 @@ class StartLogJoin:
             and fits(attempt, declined.slot)
             and job_id in (None, attempt.job.id)
             and attempt.contains(declined.time + attempt.job.schedd.offset, window)
-            and not (ip and (other := self._ledger.schedd_at(Address(ip))) and other is not attempt.job.schedd)
+            and not (
+                ip and (other := self._ledger.schedd_at(Address(ip))) and other is not attempt.job.schedd
+            )
         ]
         return min(candidates, key=lambda each: max(1.5, abs(start_of(each) - declined.time)), default=None)
 
@@ -167,7 +175,9 @@ class StartLogJoin:
             self._current.clear()
             self._early.clear()
             machine.size = machine.half_free_since = None
-        elif is_incident(event) or (isinstance(event, ev.EvictionBegan) and not label and "PREEMPT" not in event.reason):
+        elif is_incident(event) or (
+            isinstance(event, ev.EvictionBegan) and not label and "PREEMPT" not in event.reason
+        ):
             self._ledger.pool.incidents.append(event)
         elif isinstance(event, ev.SlotSized | ev.SlotDeleted):
             self._resize(event)
@@ -178,16 +188,22 @@ class StartLogJoin:
             self._owners[label] = event.submitter
         if isinstance(event, ev.ClaimAccepted | ev.SlotCreated):
             self._free(label)
-        if is_incident(event) or (not label and None not in self._current and not isinstance(event, ev.StarterDied)):
+        if is_incident(event) or (
+            not label and None not in self._current and not isinstance(event, ev.StarterDied)
+        ):
             return
         attempt = self._current[label] if label in self._current else self._join.running(label, event.time)
         if attempt and attempt.contains(event.time + attempt.job.schedd.offset, self._ledger.window):
-            file_foreign(event, attempt.job, attempt, not attempt.seen_by & STARTD or was_turned_away(attempt))
+            file_foreign(
+                event, attempt.job, attempt, not attempt.seen_by & STARTD or was_turned_away(attempt)
+            )
         elif isinstance(event, ev.StarterDied):
             self._ledger.pool.incidents.append(event)
         elif isinstance(event, ev.SlotDeleted):
             self._free(label).clear()
-        elif isinstance(event, ev.ClaimAccepted | ev.SlotCreated) or (self._early.get(label) and not event.notable):
+        elif isinstance(event, ev.ClaimAccepted | ev.SlotCreated) or (
+            self._early.get(label) and not event.notable
+        ):
             self._free(label).append(event)
 
     def _resize(self, event: ev.SlotSized | ev.SlotDeleted) -> None:
@@ -213,5 +229,3 @@ def _file_unmarked(event: ev.Event, job: Timeline, inferred: bool) -> None:
     marks = job.marks
     file_foreign(event, job, None, inferred)
     job.marks = marks
-
-

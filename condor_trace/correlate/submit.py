@@ -75,7 +75,11 @@ class SubmitJoin:
         """The attempt that the other log has already shown, or a new one."""
         found = None
         for attempt in job.attempts[-_LOOK_BACK:]:
-            if attempt.pid == pid and not attempt.seen_by & side and attempt.contains(event.time, self._ledger.window):
+            if (
+                attempt.pid == pid
+                and not attempt.seen_by & side
+                and attempt.contains(event.time, self._ledger.window)
+            ):
                 found = attempt
                 if opens and (not found.began_logged or event.time < found.began):
                     found.began, found.began_logged = event.time, True
@@ -111,7 +115,14 @@ class SubmitJoin:
     def _run_counted(self, event: ev.RunCounted) -> None:
         job = self._schedd.jobs.get(event.job or "")
         last = job.attempts[-1] if job and job.attempts else None
-        if job and last and last.seen_by & SCHEDD and last.reused and last.status is None and last.ended is None:
+        if (
+            job
+            and last
+            and last.seen_by & SCHEDD
+            and last.reused
+            and last.status is None
+            and last.ended is None
+        ):
             file(event, job, last)  # a recycled shadow is named before the count
         else:
             self._hold_back(event, SCHEDD)
@@ -175,7 +186,12 @@ class SubmitJoin:
         machine = machine_of(event.slot) if event.slot else event.address.host
         where = event.slot or event.address.host
         earlier = self._unnamed_failures.get(where)
-        if earlier and earlier.job and event.time - earlier.opened.time <= 1 and "canceled" in getattr(event, "reason", ""):
+        if (
+            earlier
+            and earlier.job
+            and event.time - earlier.opened.time <= 1
+            and "canceled" in getattr(event, "reason", "")
+        ):
             file(event, earlier.job)  # the echo of a time-out
             return
         claim = FailedClaim(None, machine, event)
@@ -206,7 +222,9 @@ class SubmitJoin:
         if job.events is not None or not failed:
             attempt = next((each for each in reversed(job.attempts) if each.seen_by & SCHEDD), None)
             same_machine = attempt and attempt.machine == machine_of(event.slot or event.address.host or "")
-            file(event, job, attempt if attempt and same_machine and attempt.contains(event.time, 1) else None)
+            file(
+                event, job, attempt if attempt and same_machine and attempt.contains(event.time, 1) else None
+            )
 
     def _local_job(self, event: ev.Event) -> None:
         if event.job:
@@ -271,7 +289,11 @@ class SubmitJoin:
     def _first_sight(self, event: ev.Event) -> Attempt:
         job = self._job(event)
         attempt = self._attempt(job, event.pid, event, SHADOW, type(event) in _ANSWERS)
-        if isinstance(event, ev.Disconnected) and attempt is job.attempts[-1] and not attempt.seen_by & ANSWER:
+        if (
+            isinstance(event, ev.Disconnected)
+            and attempt is job.attempts[-1]
+            and not attempt.seen_by & ANSWER
+        ):
             # A shadow whose first act is to reconnect continues its forerunner's attempt.
             if not attempt.find(ev.ShadowResumed) and (before := _unfinished(job.attempts[-2:-1])):
                 job.attempts.pop()
@@ -298,11 +320,15 @@ def _is_of(attempt: Attempt | None, event: ev.Event) -> bool:
 
 def _is_over(attempt: Attempt | None, event: ev.Event) -> bool:
     """Whether an answer from a startd must be that of a later shadow with the same pid."""
-    return bool(attempt and attempt.seen_by & ANSWER and (attempt.exited or not attempt.contains(event.time, 1)))
+    return bool(
+        attempt and attempt.seen_by & ANSWER and (attempt.exited or not attempt.contains(event.time, 1))
+    )
 
 
 def _unfinished(attempts: Iterable[Attempt | None]) -> Attempt | None:
-    return next((each for each in attempts if each and each.ended is None and not each.find(ev.FatalError)), None)
+    return next(
+        (each for each in attempts if each and each.ended is None and not each.find(ev.FatalError)), None
+    )
 
 
 def _set_status(attempt: Attempt, event: ev.Event, status: int) -> None:

@@ -24,6 +24,9 @@ SHADOW_EXITS = {
     119: "the mapping of common files failed; handled as an exception",
 }
 
+JOB_EXITED = (100, 103, 115)
+NOT_STARTED = 108
+
 HOLD_CODES = {
     0: "no reason was given",
     1: "a person ran condor_hold",
@@ -111,7 +114,16 @@ VACATE_CODES = {
 }
 REFUSAL_CODES = frozenset({1006, *range(1026, 1037)})
 
-UNIVERSES = {1: "standard", 5: "vanilla", 7: "scheduler", 9: "grid", 10: "java", 11: "parallel", 12: "local", 13: "vm"}
+UNIVERSES = {
+    1: "standard",
+    5: "vanilla",
+    7: "scheduler",
+    9: "grid",
+    10: "java",
+    11: "parallel",
+    12: "local",
+    13: "vm",
+}
 
 
 def is_hold_code(code: int | None, subcode: int | None = None) -> bool:

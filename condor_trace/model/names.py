@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from condor_trace.model.errors import UsageError
 
+_JOB_ID = r"(?:([^#\s]+)#)?([0-9]{1,10})(?:\.([0-9]{1,10})(?:\.[0-9]+)?)?(?:#[0-9]+)?"
+
 
 class Address(NamedTuple):
     """The parts of a sinful string that identify a daemon."""
@@ -74,6 +76,10 @@ def job_order(job: str) -> tuple[int, int]:
     return int(cluster), int(proc)
 
 
+def is_job_id(text: str) -> bool:
+    return bool(re.fullmatch(_JOB_ID, text))
+
+
 class JobSelector(NamedTuple):
     """What a person typed to name one job or a cluster."""
 
@@ -83,9 +89,7 @@ class JobSelector(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "JobSelector":
-        found = re.fullmatch(
-            r"(?:([^#\s]+)#)?([0-9]{1,10})(?:\.([0-9]{1,10})(?:\.[0-9]+)?)?(?:#[0-9]+)?", text.strip("() ")
-        )
+        found = re.fullmatch(_JOB_ID, text.strip("() "))
         if not found:
             raise UsageError(f"{text!r} is not a job id. Give 215.13, a cluster (215), or ap2#215.13.")
         return cls(found[1], str(int(found[2])), found[3] and str(int(found[3])))

@@ -19,7 +19,9 @@ Fields = dict[str, Any]
 
 _SINFUL = r"(<[^>\s]*>)"
 _CODES = re.compile(r"Code (-?\d{1,9}) Subcode (-?\d{1,9})")
-_NOT_A_REASON = re.compile(r"\(\d\) |Usr \d|[\d.]+ +- +|Code -?\d+ Subcode|Partitionable Res|\.\.\.$|\w+(?: \(\w+\))? +: ")
+_NOT_A_REASON = re.compile(
+    r"\(\d\) |Usr \d|[\d.]+ +- +|Code -?\d+ Subcode|Partitionable Res|\.\.\.$|\w+(?: \(\w+\))? +: "
+)
 _TEXT_FIELDS = {
     name: re.compile(pattern)
     for name, pattern in {
@@ -56,7 +58,9 @@ def read_text(source: Source, offset: int, record: bytes) -> Iterator[ev.Event]:
     if not head or time is None:
         return
     number, body = int(head[1]), record[head.end() :].decode(errors="replace").partition("\n...")[0]
-    fields: Fields = {name: found[1] for name in _WANTED.get(number, ()) if (found := _TEXT_FIELDS[name].search(body))}
+    fields: Fields = {
+        name: found[1] for name in _WANTED.get(number, ()) if (found := _TEXT_FIELDS[name].search(body))
+    }
     if number == 40:
         fields["type"] = _INPUT_STARTED if body.startswith("Started transferring input") else 0
     elif number in (4, 5):
@@ -71,7 +75,9 @@ def read_text(source: Source, offset: int, record: bytes) -> Iterator[ev.Event]:
     fields |= {name: int(fields[name]) for name in _NUMBERS if name in fields}
     if number == 5 and not {"returnvalue", "terminatedbysignal"} & set(fields) and b"\n..." not in record:
         return  # cut short before its result
-    yield _event(number, fields, source=source, offset=offset, time=time, job=f"{int(head[2])}.{int(head[3])}")
+    yield _event(
+        number, fields, source=source, offset=offset, time=time, job=f"{int(head[2])}.{int(head[3])}"
+    )
 
 
 def _usage_table(body: str) -> Fields:
@@ -111,7 +117,9 @@ def _event(number: int, fields: Fields, **place: Any) -> ev.Event:
     elif number == 4 and fields.get("requeued"):
         kind = ev.Requeued
     fields["number"] = number
-    values = ((name, read(fields)) for name, read in _READERS.items() if name == "slot" or name in _fields_of(kind))
+    values = (
+        (name, read(fields)) for name, read in _READERS.items() if name == "slot" or name in _fields_of(kind)
+    )
     return kind(**place, **{name: value for name, value in values if value is not None})
 
 

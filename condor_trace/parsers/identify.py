@@ -24,8 +24,18 @@ _BANNER = re.compile(rb"\(CONDOR_([A-Z_]+)\) STARTING UP")
 _SOCKET = re.compile(rb"DaemonCore: [cC]ommand [sS]ocket at (<[^>\n]*>)")
 _VERSION = re.compile(rb"\*\* \$CondorVersion: (\d+\.\d+\.\d+)")
 _SUBMIT_HOST = re.compile(rb'with shadow (<[^>\n]*>)\n[^\n]*\n?[^\n]*Submitting machine is "([^"\n]+)"')
-_STARTER_SLOT = re.compile(rb"(?:named socket |StarterLog\.)(slot\d+(?:_\d+)?)(?:_\d+_[0-9a-f]{4}_\d+|\.old|\s|\")")
-_ANY_DAEMON = (b"Failed to ", b"Failed to send ", b"Failed to open ", b"Completed ", b"Starting a ", b"Request ", b"Getting ")
+_STARTER_SLOT = re.compile(
+    rb"(?:named socket |StarterLog\.)(slot\d+(?:_\d+)?)(?:_\d+_[0-9a-f]{4}_\d+|\.old|\s|\")"
+)
+_ANY_DAEMON = (
+    b"Failed to ",
+    b"Failed to send ",
+    b"Failed to open ",
+    b"Completed ",
+    b"Starting a ",
+    b"Request ",
+    b"Getting ",
+)
 _LONGEST_PASTE = 64 << 20
 _SAMPLE = 1 << 16
 
@@ -64,12 +74,17 @@ def _header(stamp: bytes) -> re.Pattern[bytes]:
 def _openings() -> dict[str, tuple[bytes, ...]]:
     """Each daemon's openings, less those that another daemon shares."""
     starts = {
-        daemon: {opening(wording) for wording in [*(each.wording for each in catalogue.messages), *catalogue.routine]}
+        daemon: {
+            opening(wording)
+            for wording in [*(each.wording for each in catalogue.messages), *catalogue.routine]
+        }
         for daemon, catalogue in CATALOGUES.items()
     }
     uses = Counter(start for each in starts.values() for start in each)
     return {
-        daemon: tuple(start for start in each if uses[start] == 1 and len(start) >= 8 and start not in _ANY_DAEMON)
+        daemon: tuple(
+            start for start in each if uses[start] == 1 and len(start) >= 8 and start not in _ANY_DAEMON
+        )
         for daemon, each in starts.items()
     }
 
@@ -97,7 +112,7 @@ def _by_votes(source: Source, named: str | None, spool: Spool) -> dict[str, Sour
     if not tally:
         return {named or "other": source}
     winner = tally.most_common(1)[0][0]
-    if winner in ("dagman", "other") or "dagman" in tally and named == "dagman":
+    if winner in ("dagman", "other") or ("dagman" in tally and named == "dagman"):
         return {named if named == "dagman" else winner: source}
     joinable = [daemon for daemon in tally if daemon not in ("dagman", "other")]
     if not whole or len(joinable) == 1:
@@ -131,12 +146,18 @@ def _read_banner(source: Source, head: bytes) -> None:
 def _identify_records(source: Source, head: bytes) -> None:
     if source.layout is Layout.EVENTS or b"EventTypeNumber" in head:
         source.daemon = EVENT_LOG
-        if submit := re.search(rb"(?:submitted from host:|SubmitHost\W+(?:s>)?)\s*(?:<|&lt;)?([\d\[][^>\s]*)", head):
-            address = parse_address(submit[1].decode(errors="replace").replace("&amp;", "&").partition("&gt;")[0])
+        if submit := re.search(
+            rb"(?:submitted from host:|SubmitHost\W+(?:s>)?)\s*(?:<|&lt;)?([\d\[][^>\s]*)", head
+        ):
+            address = parse_address(
+                submit[1].decode(errors="replace").replace("&amp;", "&").partition("&gt;")[0]
+            )
             source.ip, source.host = address.ip, address.alias
         return
     source.holds_epochs = True
-    if re.search(rb'(?i)\bClusterId"? ?[=:>]', head) and not re.search(rb'(?i)\bMyType\W{1,9}(?:s>)?Machine', head):
+    if re.search(rb'(?i)\bClusterId"? ?[=:>]', head) and not re.search(
+        rb"(?i)\bMyType\W{1,9}(?:s>)?Machine", head
+    ):
         source.daemon = JOB_ADS
         if name := re.search(rb'GlobalJobId\W{1,9}(?:s>)?([^#"\s]+)#', head):
             source.host = name[1].decode(errors="replace")

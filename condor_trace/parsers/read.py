@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from condor_trace.model import events as ev
 from condor_trace.parsers import bystanders, dagman, negotiator, schedd, shadow, startd, starter
 from condor_trace.parsers.catalogue import Depth
 from condor_trace.sources.layouts import Layout
 from condor_trace.sources.source import Range, Source
+
+if TYPE_CHECKING:
+    from condor_trace.classad.ad import Ad
 
 CATALOGUES = {
     catalogue.daemon: catalogue
@@ -37,14 +41,14 @@ def read(source: Source, ranges: Iterable[Range], depth: Depth) -> Iterator[list
         for offset, text in ad_texts(source, start, end):
             ad = Ad(text)
             yield list(reader(source, offset, ad))
-            for flaw in ad.flaws:
-                note_flaw(source, offset + len(text[: flaw.position].encode()), flaw.message)
+            note_flaws(source, offset, ad)
 
 
-def note_flaw(source: Source, offset: int, message: str) -> None:
-    flaw = f"line {source.line_at(offset)}: {message}"
-    if len(source.flaws) < _MOST_FLAWS and flaw not in source.flaws:
-        source.flaws.append(flaw)
+def note_flaws(source: Source, offset: int, ad: "Ad") -> None:
+    for position, message in ad.flaws if len(source.flaws) < _MOST_FLAWS else ():
+        flaw = f"line {source.line_at(offset + len(ad.text[:position].encode()))}: {message}"
+        if flaw not in source.flaws:
+            source.flaws.append(flaw)
 
 
 def ad_texts(source: Source, start: int | None = None, end: int | None = None) -> Iterator[tuple[int, str]]:

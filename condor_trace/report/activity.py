@@ -15,11 +15,20 @@ _MOST_LANES = 60
 def _kind(attempt: Attempt) -> str:
     if attempt.failed:
         return "failed"
-    return "refused" if attempt.never_ran else "good" if attempt.outcome in ("completed", "running", "unknown") else "interrupted"
+    return (
+        "refused"
+        if attempt.never_ran
+        else "good"
+        if attempt.outcome in ("completed", "running", "unknown")
+        else "interrupted"
+    )
 
 
 def activity(pool: Pool) -> doc.Activity | None:
-    marks = {name: [(each.began - each.job.schedd.offset, _kind(each)) for each in own] for name, own in pool.attempts_on.items()}
+    marks = {
+        name: [(each.began - each.job.schedd.offset, _kind(each)) for each in own]
+        for name, own in pool.attempts_on.items()
+    }
     for claim in pool.failed_claims:
         if claim.machine:
             offset = claim.job.schedd.offset if claim.job else 0
@@ -33,7 +42,10 @@ def activity(pool: Pool) -> doc.Activity | None:
     def slice_of(time: float) -> int:
         return min(slices - 1, int((time - first) * slices / (last - first + 1)))
 
-    ranked = sorted({*marks, *pool.machines}, key=lambda name: (-sum(kind != "good" for _, kind in marks.get(name, ())), name))
+    ranked = sorted(
+        {*marks, *pool.machines},
+        key=lambda name: (-sum(kind != "good" for _, kind in marks.get(name, ())), name),
+    )
     lanes = [(short_host(name), marks.get(name, [])) for name in ranked[:_MOST_LANES]]
     if rest := ranked[_MOST_LANES:]:
         lanes.append((count(len(rest), "other"), [mark for name in rest for mark in marks.get(name, ())]))
@@ -45,7 +57,10 @@ def activity(pool: Pool) -> doc.Activity | None:
         "first": pool.clock.iso(first),
         "last": pool.clock.iso(last),
         "slices": slices,
-        "lanes": [{"machine": name, "cells": _cells(Counter((slice_of(t), kind) for t, kind in own))} for name, own in lanes],
+        "lanes": [
+            {"machine": name, "cells": _cells(Counter((slice_of(t), kind) for t, kind in own))}
+            for name, own in lanes
+        ],
         "cycle_seconds": longest,
     }
 

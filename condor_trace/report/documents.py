@@ -349,11 +349,12 @@ class CollectReport(Report):
 DOCUMENTS: dict[str, type] = {
     "job": JobReport,
     "pool": PoolReport,
+    "user": PoolReport,
     "jobs": JobsReport,
     "host": HostReport,
     "cycles": CyclesReport,
     "match": MatchReport,
-    "event": Event,
+    "events": Event,
     "sources": SourcesReport,
     "explain": Explanation,
     "collect": CollectReport,

@@ -84,7 +84,15 @@ def diagnose(case: Case, seen: Seen) -> list[Finding]:
             severity = min({each.severity for each in own}, key=SEVERITIES.index)
             group = Group(own)
             findings.append(Finding(name, severity, group, all_rules()[name].describe(group, case)))
-    findings.sort(key=lambda f: (SEVERITIES.index(f.severity), -len(f.group.jobs), -f.group.seconds_lost, f.rule, f.group.cause))
+    findings.sort(
+        key=lambda f: (
+            SEVERITIES.index(f.severity),
+            -len(f.group.jobs),
+            -f.group.seconds_lost,
+            f.rule,
+            f.group.cause,
+        )
+    )
     return _causes_first(findings)
 
 
@@ -96,7 +104,9 @@ def _causes_first(findings: list[Finding]) -> list[Finding]:
         effects = (
             index
             for index, other in enumerate(ranked)
-            if (finding.rule, other.rule) in pairs and other.severity == finding.severity and not jobs.isdisjoint(other.group.jobs)
+            if (finding.rule, other.rule) in pairs
+            and other.severity == finding.severity
+            and not jobs.isdisjoint(other.group.jobs)
         )
         ranked.insert(next(effects, len(ranked)), finding)
     return ranked
@@ -121,7 +131,11 @@ def gap_document(gap: Gap) -> doc.Gap:
 def evidence_of(finding: Finding) -> list[ev.Event]:
     """The first sight whole, then the clues, then the other sights."""
     first, *others = finding.group.observations
-    return list(dict.fromkeys([*first.evidence, *finding.diagnosis.evidence, *(e for each in others for e in each.evidence)]))
+    return list(
+        dict.fromkeys(
+            [*first.evidence, *finding.diagnosis.evidence, *(e for each in others for e in each.evidence)]
+        )
+    )
 
 
 def finding_documents(findings: list[Finding], pool: Pool, paths: str, most_cited: int) -> list[doc.Finding]:
@@ -146,7 +160,10 @@ def finding_documents(findings: list[Finding], pool: Pool, paths: str, most_cite
                 "evidence": [cite(line) for line in lines[:most_cited]],
                 "evidence_count": len(lines),
                 "notes": list(said.notes),
-                "next_steps": [f"{step} {paths}".strip() if step.startswith("condor-trace ") else step for step in said.next_steps],
+                "next_steps": [
+                    f"{step} {paths}".strip() if step.startswith("condor-trace ") else step
+                    for step in said.next_steps
+                ],
                 "gaps": [gap_document(gap) for gap in said.gaps],
             }
         )

@@ -17,7 +17,9 @@ def host_report(study: Study, names: list[str]) -> doc.HostReport:
     machines = list(dict.fromkeys(_find(pool, machine_of(name)) for name in names))
     wanted = {machine.name for machine in machines}
     case = Case(pool, list(pool.jobs()))
-    findings = diagnose(case, observe(case, lambda each: (each.machine or (each.attempt and each.attempt.machine)) in wanted))
+    findings = diagnose(
+        case, observe(case, lambda each: (each.machine or (each.attempt and each.attempt.machine)) in wanted)
+    )
     hosts = [_host(machine, pool) for machine in machines]
     verdict = "; ".join(f"{short_host(host['name'])} {host['verdict']}" for host in hosts) + "."
     gaps = [pool.unaligned[name] for name in sorted(wanted) if name in pool.unaligned]
@@ -29,7 +31,9 @@ def _find(pool: Pool, name: str) -> Machine:
         return machine
     known = listing(sorted(map(short_host, pool.machines)), 8)
     never = " The negotiator never matched it, and its StartLog was not given." if pool.negotiator_log else ""
-    raise TraceError(f"No machine {name} is in these logs.{never}" + (f" They show {known}." if known else ""))
+    raise TraceError(
+        f"No machine {name} is in these logs.{never}" + (f" They show {known}." if known else "")
+    )
 
 
 def _host(machine: Machine, pool: Pool) -> doc.Host:
@@ -60,7 +64,9 @@ def _host(machine: Machine, pool: Pool) -> doc.Host:
         host["next_steps"].append(f"condor_status {argument(machine.name)} -af:r Name State Start")
     if not machine.start_log:
         host["notes"].append(f"{name}'s StartLog was not given.")
-        host["next_steps"].append(f"condor_fetchlog {argument(machine.name)} STARTD > {argument('StartLog.' + name)}")
+        host["next_steps"].append(
+            f"condor_fetchlog {argument(machine.name)} STARTD > {argument('StartLog.' + name)}"
+        )
     return host
 
 
@@ -73,7 +79,11 @@ def _verdict(host: doc.Host) -> str:
     if turned_away:
         return f"was claimed, and refused to start a job {times(turned_away)}"
     if refused:
-        return "was matched, and refused every claim" if not host["claims_accepted"] else f"refused {count(refused, 'claim')}"
+        return (
+            "was matched, and refused every claim"
+            if not host["claims_accepted"]
+            else f"refused {count(refused, 'claim')}"
+        )
     if host["claims_unanswered"]:
         return "was matched, and no claim got through"
     if host["claims_accepted"]:
@@ -85,11 +95,15 @@ def _verdict(host: doc.Host) -> str:
 
 def _why_silent(machine: Machine, pool: Pool) -> list[str]:
     name = short_host(machine.name)
-    notes = [f"{name}'s StartLog names no job because a startd hears of one only when a schedd claims it."] * bool(machine.start_log)
+    notes = [
+        f"{name}'s StartLog names no job because a startd hears of one only when a schedd claims it."
+    ] * bool(machine.start_log)
     if not pool.negotiator_log:
         return [*notes, f"Whether {name} was matched is in the NegotiatorLog, which was not given."]
     if not machine.matches:
-        notes.append(f"The negotiator does not log why it passed over {name} in {count(len(pool.cycles), 'cycle')}.")
+        notes.append(
+            f"The negotiator does not log why it passed over {name} in {count(len(pool.cycles), 'cycle')}."
+        )
     own = [saved.attributes for saved in pool.slot_ads if machine.name in saved.attributes]
     if own:
         from condor_trace.classad.ad import Ad

@@ -7,7 +7,9 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 MASK = "[masked]"
 _PRIVATE = r"ClaimIds?|Capability|ClaimIdList|ChildClaimIds|PairedClaimId|TransferKey|_condor_priv\w{0,64}"
-_SECRET_NAME = r"passw(?:or)?d|passphrase|secret|token|api[_-]?key|access[_-]?key|private[_-]?key|credentials?"
+_SECRET_NAME = (
+    r"passw(?:or)?d|passphrase|secret|token|api[_-]?key|access[_-]?key|private[_-]?key|credentials?"
+)
 _URL_SECRET = r"[\w-]{0,30}(?:signature|token|credential|password|secret|key(?:id)?)|sig|authz|auth|code"
 _VALUE = r"""[^\s"'&;,<>\\]++"""
 _STRING = r'(?:[^"\\\n]|\\.)*+'
@@ -45,7 +47,9 @@ def mask(text: str) -> str:
     return text
 
 
-_MADE_HERE = frozenset({"time", "began", "ended", "kind", "daemon", "basis", "outcome", "state", "id", "job", "path"})
+_MADE_HERE = frozenset(
+    {"time", "began", "ended", "kind", "daemon", "basis", "outcome", "state", "id", "job", "path"}
+)
 """Fields whose text never comes from a log. An event's own `fields` are all masked."""
 
 

@@ -36,7 +36,9 @@ class Study(NamedTuple):
     """As shell words, for suggested commands."""
 
 
-def diagnosed(study: Study, verdict: str, findings: list[Finding], gaps: list[Gap], most_cited: int = _CITED_FOR_MANY) -> doc.Diagnosed:
+def diagnosed(
+    study: Study, verdict: str, findings: list[Finding], gaps: list[Gap], most_cited: int = _CITED_FOR_MANY
+) -> doc.Diagnosed:
     own = [gap for finding in findings for gap in finding.diagnosis.gaps]
     return {
         "schema": 1,
@@ -70,7 +72,9 @@ def pool_report(study: Study, subject: str | None = None, chosen: Sequence[Timel
     case = Case(pool, chosen if subject else list(pool.jobs()))
     seen = observe(case, lambda each: each.job in members) if subject else observe(case)
     findings = diagnose(case, seen)
-    machines = {attempt.machine for job in chosen for attempt in job.attempts} - {None} if subject else pool.machines
+    machines = (
+        {attempt.machine for job in chosen for attempt in job.attempts} - {None} if subject else pool.machines
+    )
     report: doc.PoolReport = {
         **diagnosed(study, group_verdict(case.jobs, findings), findings, pool_gaps(case.jobs, pool)),
         "subject": subject,

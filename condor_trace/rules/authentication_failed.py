@@ -24,18 +24,27 @@ def observe(case: Case) -> Iterator[Observation]:
     yield from blocked(case, "unauthenticated")
     for failure in case.pool.incidents_of(ev.AuthenticationFailed):
         if not echoes_a_claim(case, failure):
-            yield Observation(short_host(failure.source.host or ""), case.unhurt_severity(), [failure], machine=failure.source.host)
+            yield Observation(
+                short_host(failure.source.host or ""),
+                case.unhurt_severity(),
+                [failure],
+                machine=failure.source.host,
+            )
 
 
 def describe(group: Group, case: Case) -> Diagnosis:
     logged, stopped = group.events(ev.AuthenticationFailed), group.events(ev.ClaimFailed, ev.ActivationFailed)
-    reasons = dict.fromkeys(each.reason.rpartition("|")[2].rstrip(".") for each in [*logged, *stopped] if hasattr(each, "reason"))
+    reasons = dict.fromkeys(
+        each.reason.rpartition("|")[2].rstrip(".") for each in [*logged, *stopped] if hasattr(each, "reason")
+    )
     notes = [f"The reason: {reason}." for reason in list(reasons)[: 2 if stopped else 6]]
     if stopped:
         hurt = f", which kept {group.who(case)} off it" if group.jobs else ""
         message = f"the schedd could not authenticate with {group.where()} {times(len(stopped))}{hurt}"
         step = f"condor_ping -verbose -name {group.machine} -type STARTD DAEMON  # as root on the submit host"
     else:
-        message = f"authentication failed {times(len(logged))} at {host_of(logged[0])}'s {logged[0].source.daemon}"
+        message = (
+            f"authentication failed {times(len(logged))} at {host_of(logged[0])}'s {logged[0].source.daemon}"
+        )
         step = "condor_config_val -dump AUTHENTICATION_METHODS  # on both hosts"
     return Diagnosis(message, "site", "logged", notes, [step])

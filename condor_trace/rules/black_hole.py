@@ -39,8 +39,13 @@ def _fails_fast(attempt: Attempt) -> bool | None:
     """None for an attempt that says nothing of the machine."""
     if attempt.outcome == "completed" and not attempt.failed:
         return False if attempt.exited else None
-    broke = attempt.outcome in ("completed", "lost") or attempt.find(ev.Requeued, ev.ExecFailed, ev.StarterDied)
-    broke = broke or (attempt.outcome in ("held", "crashed") and attempt.find(ev.TransferFailed, ev.RemoteError, ev.ShadowException))
+    broke = attempt.outcome in ("completed", "lost") or attempt.find(
+        ev.Requeued, ev.ExecFailed, ev.StarterDied
+    )
+    broke = broke or (
+        attempt.outcome in ("held", "crashed")
+        and attempt.find(ev.TransferFailed, ev.RemoteError, ev.ShadowException)
+    )
     seconds = (attempt.ended or attempt.began) - (attempt.executed or attempt.began)
     return True if broke and attempt.began_logged and seconds <= thresholds.FAST_FAILURE_SECONDS else None
 
@@ -50,10 +55,18 @@ def _suspects(case: Case) -> dict[str, list[Attempt]]:
     suspects: dict[str, list[Attempt]] = {}
     for machine, attempts in case.pool.attempts_on.items():
         if sum(bool(attempt.marks) for attempt in attempts) >= thresholds.BLACK_HOLE_RUN:
-            judged = [(verdict, a) for a in sorted(attempts, key=lambda a: a.began) if (verdict := _fails_fast(a)) is not None]
+            judged = [
+                (verdict, a)
+                for a in sorted(attempts, key=lambda a: a.began)
+                if (verdict := _fails_fast(a)) is not None
+            ]
             for failing, group in groupby(judged, key=lambda each: each[0]):
                 run = [attempt for _, attempt in group]
-                if failing and len(run) >= thresholds.BLACK_HOLE_RUN and len({attempt.job for attempt in run}) > 1:
+                if (
+                    failing
+                    and len(run) >= thresholds.BLACK_HOLE_RUN
+                    and len({attempt.job for attempt in run}) > 1
+                ):
                     suspects.setdefault(machine, []).extend(run)
     return suspects
 
@@ -64,10 +77,18 @@ def _hole(case: Case, machine: str) -> _Hole | None:
     if not run:
         return None
     clusters = {(attempt.job.schedd, attempt.job.cluster) for attempt in run}
-    others = [a for key in clusters for job in case.pool.clusters[key] for a in job.attempts if a.machine not in suspects]
+    others = [
+        a
+        for key in clusters
+        for job in case.pool.clusters[key]
+        for a in job.attempts
+        if a.machine not in suspects
+    ]
     ended = [a for a in others if a.outcome == "completed" or _fails_fast(a)]
     good = [a for a in ended if a.outcome == "completed" and not a.failed]
-    witnesses = [a for a in good if a.began <= run[-1].began + _NEARBY and (a.ended or 0) >= run[0].began - _NEARBY]
+    witnesses = [
+        a for a in good if a.began <= run[-1].began + _NEARBY and (a.ended or 0) >= run[0].began - _NEARBY
+    ]
     rate = (len(ended) - len(good) + 1) / (len(ended) + 2)
     chance = rate ** min(len(run), 1000) * len(case.pool.attempts_on)
     if len(witnesses) < thresholds.BLACK_HOLE_WITNESSES or chance > thresholds.BLACK_HOLE_CHANCE:
@@ -81,8 +102,14 @@ def observe(case: Case) -> Iterator[Observation]:
         hole = _hole(case, machine) if machine else None
         for attempt in hole.attempts if hole else ():
             if attempt in subjects:
-                severity = severity_after(attempt.job, attempt.began + 1) if attempt.outcome != "completed" else "error"
-                yield Observation(short_host(machine or ""), severity, attempt.marks[-1:], attempt.job, attempt, machine)
+                severity = (
+                    severity_after(attempt.job, attempt.began + 1)
+                    if attempt.outcome != "completed"
+                    else "error"
+                )
+                yield Observation(
+                    short_host(machine or ""), severity, attempt.marks[-1:], attempt.job, attempt, machine
+                )
 
 
 def describe(group: Group, case: Case) -> Diagnosis:
@@ -100,14 +127,28 @@ def describe(group: Group, case: Case) -> Diagnosis:
         first, last = (clock.moment(each.began).strftime("%H:%M:%S") for each in (run[0], run[-1]))
         notes.append(f"These counts are of the minutes around the job, {first} to {last}; `pool` counts all.")
     if wrapper := next((attempt.wrapper for attempt in [*group.attempts, *run] if attempt.wrapper), None):
-        elsewhere = [name for name, own in case.pool.machines.items() if own.has_starter_logs and name not in _suspects(case)]
-        shared = any(a.wrapper and a.wrapper.path == wrapper.path for name in elsewhere for a in case.pool.attempts_on.get(name, ()))
+        elsewhere = [
+            name
+            for name, own in case.pool.machines.items()
+            if own.has_starter_logs and name not in _suspects(case)
+        ]
+        shared = any(
+            a.wrapper and a.wrapper.path == wrapper.path
+            for name in elsewhere
+            for a in case.pool.attempts_on.get(name, ())
+        )
         if not shared:
-            notes.append(f"{host} runs jobs through the wrapper {wrapper.path}" + ("; no healthy machine does." if elsewhere else "."))
+            notes.append(
+                f"{host} runs jobs through the wrapper {wrapper.path}"
+                + ("; no healthy machine does." if elsewhere else ".")
+            )
             clues.append(wrapper)
     if ending.endswith("127"):
         notes.append('127 usually means "command not found".')
     if reused := sum(bool(attempt.reused) for attempt in run):
         notes.append(f"{count(reused, 'start')} re-used a claim, so blocking new matches is not enough.")
-    steps = [f"condor_off -startd -name {group.machine}", f"condor-trace jobs --rule black-hole --host {group.machine} --ids"]
+    steps = [
+        f"condor_off -startd -name {group.machine}",
+        f"condor-trace jobs --rule black-hole --host {group.machine} --ids",
+    ]
     return Diagnosis(message, "site", "inferred", notes, steps, (), clues, f"{host} is a black hole")

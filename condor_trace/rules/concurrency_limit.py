@@ -34,6 +34,9 @@ def describe(group: Group, case: Case) -> Diagnosis:
     assert wait
     knobs = " ".join(argument(f"{name.strip().upper()}_LIMIT") for name in group.cause.split(",") if name)
     message = f"the concurrency limit {group.cause} kept {group.who(case)} waiting for {for_how_long(wait)}"
-    steps = [f"condor_config_val -negotiator {knobs or 'CONCURRENCY_LIMIT_DEFAULT'}", "condor_userprio -long | grep ConcurrencyLimit"]
+    steps = [
+        f"condor_config_val -negotiator {knobs or 'CONCURRENCY_LIMIT_DEFAULT'}",
+        "condor_userprio -long | grep ConcurrencyLimit",
+    ]
     notes = label_notes(group)
     return Diagnosis(message, "site", "inferred" if notes else "logged", notes, steps)

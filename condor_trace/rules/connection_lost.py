@@ -20,10 +20,14 @@ _LINES = (ev.ReconnectFailed, ev.Reconnected, ev.Disconnected)
 
 def observe(case: Case) -> Iterator[Observation]:
     for attempt in case.troubled:
-        lines: list[ev.Event] = [each for each in attempt.find_all(*_LINES) if each.source.daemon != "starter"]
+        lines: list[ev.Event] = [
+            each for each in attempt.find_all(*_LINES) if each.source.daemon != "starter"
+        ]
         failed = next((each for each in lines if isinstance(each, ev.ReconnectFailed)), None)
         if failed or attempt.outcome == "lost":
-            cause = "not found" if failed and "not found" in failed.reason else "lease" if failed else "silent"
+            cause = (
+                "not found" if failed and "not found" in failed.reason else "lease" if failed else "silent"
+            )
             evidence = [failed] if failed else lines[-1:] or list(attempt.marks[-1:]) or [attempt.opened]
             yield Observation(cause, "warning", evidence, attempt.job, attempt, attempt.machine)
         elif lines:
@@ -40,8 +44,14 @@ def describe(group: Group, case: Case) -> Diagnosis:
         return Diagnosis(f"{who} reconnected after a break, and lost no work", "site")
     steps = [f"condor_status {group.machine}"] if group.machines else []
     if group.cause == "disconnected":
-        return Diagnosis(f"{who} lost touch with {group.where()}, and had not reconnected when the logs end", "site", next_steps=steps)
-    why = {"not found": "the machine no longer had the job", "lease": "the lease ran out"}.get(group.cause, "the shadow never came back")
+        return Diagnosis(
+            f"{who} lost touch with {group.where()}, and had not reconnected when the logs end",
+            "site",
+            next_steps=steps,
+        )
+    why = {"not found": "the machine no longer had the job", "lease": "the lease ran out"}.get(
+        group.cause, "the shadow never came back"
+    )
     gap = Gap("The submit host cannot see why. The machine's MasterLog and system log can.")
     gaps = [] if any(attempt.find(ev.StarterDied) for attempt in group.attempts) else [gap]
     message = f"{who} lost touch with {group.where()} {number}{group.work_lost()}: {why}"

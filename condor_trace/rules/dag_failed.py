@@ -39,9 +39,25 @@ def describe(group: Group, case: Case) -> Diagnosis:
         notes.append(f"{node}: {failure.reason.rstrip('.')}.{ran}")
         steps += [f"condor-trace job {argument(case.pool.label(job))}" for job in tries[-1:] if not steps]
     if dag.size and dag.progress and (left := dag.size - dag.progress.done - dag.progress.failed) > 0:
-        notes.append(f"{count(left, 'node')} never ran" + (f": {listing(dag.blocked)}" + " and those below" * (left > len(dag.blocked)) if dag.blocked else "") + ".")
+        notes.append(
+            f"{count(left, 'node')} never ran"
+            + (
+                f": {listing(dag.blocked)}" + " and those below" * (left > len(dag.blocked))
+                if dag.blocked
+                else ""
+            )
+            + "."
+        )
     if dag.rescue:
         notes.append(f"The rescue file {dag.rescue.path} keeps what is done.")
-        steps.append(f"condor_submit_dag {argument(dag.rescue.path.rpartition('.rescue')[0] or dag.rescue.path)}")
-    share = f"{len(dag.failures):,} of {count(dag.size, 'node')}" if dag.size else count(len(dag.failures), "node")
-    return Diagnosis(f"the DAG stopped: {share} failed ({listing(dag.failures)})", "user", "logged", notes, steps)
+        steps.append(
+            f"condor_submit_dag {argument(dag.rescue.path.rpartition('.rescue')[0] or dag.rescue.path)}"
+        )
+    share = (
+        f"{len(dag.failures):,} of {count(dag.size, 'node')}"
+        if dag.size
+        else count(len(dag.failures), "node")
+    )
+    return Diagnosis(
+        f"the DAG stopped: {share} failed ({listing(dag.failures)})", "user", "logged", notes, steps
+    )

@@ -49,11 +49,17 @@ def observe(case: Case) -> Iterator[Observation]:
             continue
         wait, last = job.demand and job.demand.wait, turns[-1][0]
         since = turns[-thresholds.WAITING_CYCLES][0].opened.time
-        if _last_start(case, job.schedd, last.submitter) > since + job.schedd.offset or job.first_seen > since + job.schedd.offset + 1:
+        if (
+            _last_start(case, job.schedd, last.submitter) > since + job.schedd.offset
+            or job.first_seen > since + job.schedd.offset + 1
+        ):
             continue
         if wait and (wait.last.reason.startswith("concurrency") or full_group(job, wait.last_cycle)):
             continue
-        if (wait and wait.fits) or (last.limited and not (wait and wait.last.time >= last.opened.time and wait.last.reason not in OVER_SHARE)):
+        if (wait and wait.fits) or (
+            last.limited
+            and not (wait and wait.last.time >= last.opened.time and wait.last.reason not in OVER_SHARE)
+        ):
             lines = [*filter(None, [last.limited]), *(rejections(wait) if wait else [])]
             yield Observation(last.submitter, "warning", lines, job)
 
@@ -64,5 +70,8 @@ def describe(group: Group, case: Case) -> Diagnosis:
     winners = listing(sorted({name for _, _, names in turns for name in names} - {group.cause}), 3)
     given = count(sum(matched for _, matched, _ in turns), "slot")
     message = f"{group.cause} got no slot in {count(len(turns), 'cycle')} while {winners} got {given}, which kept {group.who(case)} waiting"
-    notes = ["Others are served first: their priority is better, or this user already holds a full share.", *label_notes(group)]
+    notes = [
+        "Others are served first: their priority is better, or this user already holds a full share.",
+        *label_notes(group),
+    ]
     return Diagnosis(message, "site", "inferred", notes, ["condor_userprio -allusers"])

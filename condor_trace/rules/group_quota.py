@@ -23,7 +23,11 @@ def observe(case: Case) -> Iterator[Observation]:
     told = set()
     for job in case.jobs:
         wait = job.demand and job.demand.wait
-        if job.state == "completed" or (not wait and (not job.waiting or job.attempts)) or (wait and job.ran_after(wait.first.time - 1)):
+        if (
+            job.state == "completed"
+            or (not wait and (not job.waiting or job.attempts))
+            or (wait and job.ran_after(wait.first.time - 1))
+        ):
             continue
         if wait and wait.last.reason == "group quota exceeded":
             yield Observation((job.submitter or "").rpartition(".")[0], "warning", rejections(wait), job)
@@ -40,7 +44,10 @@ def observe(case: Case) -> Iterator[Observation]:
 
 
 def describe(group: Group, case: Case) -> Diagnosis:
-    line, cycles = group.event(ev.GroupUsage) or group.event(ev.GroupAtQuota), len(quotas(case).get(group.cause, ()))
+    line, cycles = (
+        group.event(ev.GroupUsage) or group.event(ev.GroupAtQuota),
+        len(quotas(case).get(group.cause, ())),
+    )
     figures = ""
     if line and line.quota is not None:
         figures = f" ({line.quota if line.usage is None else line.usage:g} of {line.quota:g} cores)"
@@ -50,4 +57,6 @@ def describe(group: Group, case: Case) -> Diagnosis:
     if any(rejection.reason == "no match found" for rejection in group.events(ev.Rejected)):
         notes.append('The negotiator words this as "no match found".')
     message = f"group {group.cause} was at its quota{figures}{lasting}{hurt}"
-    return Diagnosis(message, "site", "inferred" if group.jobs and line else "logged", notes, ["condor_userprio -quotas"])
+    return Diagnosis(
+        message, "site", "inferred" if group.jobs and line else "logged", notes, ["condor_userprio -quotas"]
+    )

@@ -32,7 +32,10 @@ def observe(case: Case) -> Iterator[Observation]:
     for job in case.jobs:
         if job.exit_code or job.exit_signal:
             attempt = job.attempts[-1] if job.attempts else None
-            lines: list[ev.Event] = [*(attempt.find_all(ev.Terminated, ev.ProcessExited) if attempt else ()), *job.find_all(ev.Terminated, ev.ProcessExited)]
+            lines: list[ev.Event] = [
+                *(attempt.find_all(ev.Terminated, ev.ProcessExited) if attempt else ()),
+                *job.find_all(ev.Terminated, ev.ProcessExited),
+            ]
             ending = f"signal {job.exit_signal}" if job.exit_signal else f"exit {job.exit_code}"
             yield Observation(f"{ending} {job.owner or ''}".strip(), "error", lines, job, attempt)
     for attempt in case.troubled:
@@ -47,18 +50,29 @@ def describe(group: Group, case: Case) -> Diagnosis:
         message = f"{group.who(case)} ended and was sent back to run again {times(len(group.attempts))}, by its own policy"
     else:
         how = f"died on signal {job.exit_signal}" if job.exit_signal else f"exited with {job.exit_code}"
-        peers = sum(len(case.pool.cluster(each)) for each in {(each.schedd, each.cluster): each for each in group.jobs}.values())
-        message = f"{group.who(case)} {how}" if len(group.jobs) == 1 else f"{len(group.jobs):,} of {count(peers, 'job')} in their clusters {how}"
+        peers = sum(
+            len(case.pool.cluster(each))
+            for each in {(each.schedd, each.cluster): each for each in group.jobs}.values()
+        )
+        message = (
+            f"{group.who(case)} {how}"
+            if len(group.jobs) == 1
+            else f"{len(group.jobs):,} of {count(peers, 'job')} in their clusters {how}"
+        )
         notes += filter(None, [_MEANINGS.get(" ".join(group.cause.split()[:2]))])
         if reruns := sum(bool(each.find(ev.Requeued)) for each in job.attempts):
             notes.append(f"Job {job.id} had been run again {times(reruns)} by its own policy.")
     if job.node:
         notes.append(f"Job {job.id} is the DAG node {job.node}.")
     if job.memory and job.memory.used and job.memory.requested and job.memory.used > job.memory.requested:
-        notes.append(f"It used {job.memory.used:,.0f} MB against a request_memory of {job.memory.requested:,.0f} MB.")
+        notes.append(
+            f"It used {job.memory.used:,.0f} MB against a request_memory of {job.memory.requested:,.0f} MB."
+        )
     stderr = job.record.stderr if job.record else None
     if stderr in ("/dev/null", "NUL"):
-        notes.append("Its stderr was discarded. Add `error = job.$(Cluster).$(Process).err` to the submit file.")
+        notes.append(
+            "Its stderr was discarded. Add `error = job.$(Cluster).$(Process).err` to the submit file."
+        )
     elif stderr:
         steps.append(f"tail {argument(stderr)}")
     else:

@@ -20,7 +20,11 @@ _BY_CODE = {1018: "machine rank", 1019: "user priority"}
 
 
 def _lines(attempt: Attempt) -> list[ev.Event]:
-    coded = (each for each in attempt.find_all(ev.VacateOrdered, ev.Evicted, ev.RunRecord) if getattr(each, "code", None) in _BY_CODE)
+    coded = (
+        each
+        for each in attempt.find_all(ev.VacateOrdered, ev.Evicted, ev.RunRecord)
+        if getattr(each, "code", None) in _BY_CODE
+    )
     return [*attempt.find_all(ev.Preempting)[-1:], *attempt.find_all(ev.PreemptionBegan)[-1:], *coded]
 
 
@@ -41,7 +45,11 @@ def observe(case: Case) -> Iterator[Observation]:
 def describe(group: Group, case: Case) -> Diagnosis:
     decisions = group.events(ev.Preempting)
     winners = listing(dict.fromkeys(user_of(each.winner) for each in decisions), 3) or "another user"
-    victims = group.who(case) if group.jobs else listing(dict.fromkeys(user_of(each.victim) for each in decisions), 3)
+    victims = (
+        group.who(case)
+        if group.jobs
+        else listing(dict.fromkeys(user_of(each.victim) for each in decisions), 3)
+    )
     message = f"{winners} preempted {victims} {times(len(group.observations))} on {group.where()}, by {group.cause}{group.work_lost()}"
     notes, gaps = [], []
     if decisions and group.cause == "user priority":

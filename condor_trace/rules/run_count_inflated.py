@@ -25,7 +25,11 @@ def observe(case: Case) -> Iterator[Observation]:
         for change in job.find_all(ev.Removed, ev.Held):
             policy = POLICY.search(change.reason)
             limit = policy and _LIMIT.search(policy[3])
-            if policy and limit and _is_inflated(job, change.time, int(limit[3]) + (limit[2] == ">"), "||" not in policy[3]):
+            if (
+                policy
+                and limit
+                and _is_inflated(job, change.time, int(limit[3]) + (limit[2] == ">"), "||" not in policy[3])
+            ):
                 severity = severity_after(job, change.time + 1)
                 yield Observation(f"{policy[2]} {limit[1]}", severity, [change], job)
                 break
@@ -37,7 +41,12 @@ def _counts(job: Timeline, until: float) -> tuple[int, int, int]:
     never = sum(attempt.never_ran for attempt in attempts)
     ran = sum(not attempt.never_ran and attempt.outcome != "unknown" for attempt in attempts)
     record = job.record
-    if record and record.shadow_starts and record.shadow_starts > len(job.attempts) and record.job_starts is not None:
+    if (
+        record
+        and record.shadow_starts
+        and record.shadow_starts > len(job.attempts)
+        and record.job_starts is not None
+    ):
         return record.shadow_starts, record.job_starts, record.shadow_starts - record.job_starts
     return len(attempts), ran, never
 
@@ -59,11 +68,27 @@ def describe(group: Group, case: Case) -> Diagnosis:
     counts = [_counts(each.job, each.evidence[0].time) for each in group.observations if each.job]
     total, ran, never = (sum(column) for column in zip(*counts, strict=True))
     verb = "removed" if isinstance(change, ev.Removed) else "held"
-    figures = f"{never:,} of {count(total, 'attempt')} never ran" if never else f"the event log shows {count(ran, 'start')}"
-    notes = [f"{limit[1]} counts refusals too. Test NumJobStarts instead: a higher limit only buys more refusals."]
+    figures = (
+        f"{never:,} of {count(total, 'attempt')} never ran"
+        if never
+        else f"the event log shows {count(ran, 'start')}"
+    )
+    notes = [
+        f"{limit[1]} counts refusals too. Test NumJobStarts instead: a higher limit only buys more refusals."
+    ]
     if unknown := total - ran - never:
         notes.append(f"The lines given do not show how {count(unknown, 'other attempt')} ended.")
     site = policy[1] == "system macro"
-    step = f"condor_config_val -schedd -v {policy[2]}" if site else f"condor_history {group.one_id(case)} -af:r {policy[2]}"
+    step = (
+        f"condor_config_val -schedd -v {policy[2]}"
+        if site
+        else f"condor_history {group.one_id(case)} -af:r {policy[2]}"
+    )
     basis = "inferred" if "||" in policy[3] or not never else "logged"
-    return Diagnosis(f"{limit[0]} {verb} {group.who(case)}, though {figures}", "site" if site else "user", basis, notes, [step])
+    return Diagnosis(
+        f"{limit[0]} {verb} {group.who(case)}, though {figures}",
+        "site" if site else "user",
+        basis,
+        notes,
+        [step],
+    )

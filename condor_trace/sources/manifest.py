@@ -59,13 +59,16 @@ class Bundle(NamedTuple):
         try:
             content = json.loads(self.manifest.store.read(0, MAX_RECORD))
             if content["format"] > FORMAT:
-                raise UnusableFile(f"is a bundle of format {content['format']}, which needs a newer condor-trace")
+                raise UnusableFile(
+                    f"is a bundle of format {content['format']}, which needs a newer condor-trace"
+                )
             if content["time_format"]:
                 stamps = StampFormat(content["time_format"])
             folder = self.manifest.path.removesuffix(NAME)
             files = {member.path: member for member in self.members}
             sources = [_source(entry, files[folder + entry["name"]], stamps) for entry in content["files"]]
-            return str(content["job"]), sources
+            schedd = f"{content['schedd']}#" if content["schedd"] else ""
+            return f"{schedd}{content['job']}", sources
         except (ValueError, LookupError, TypeError, RecursionError) as error:
             raise UnusableFile(f"is a damaged bundle ({error!r})") from error
 

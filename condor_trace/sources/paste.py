@@ -14,7 +14,9 @@ _QUOTE = rb"[>#| \t]{0,40}+"
 _NUMBER = rb"(?:\d{1,10}[:\t-] {0,2})"
 _FILE = rb'(?:(?P<file>(?:[A-Z]:)?[^:\n="<]{1,300}?):|(?P<context>[^\s:="<]{1,300}?)-(?=\d+-|\d\d?/))'
 SYSLOG = re.compile(rb" (\S{1,255}) ([\w./-]{1,64})\[(\d{1,10})\]: ")
-_ATTRIBUTE = re.compile(rb"\s*(?:\w+ = |\[\d+\] |Step +Matched|-{5}|Stack dump|Caught signal|Backtrace|\.\.\.)")
+_ATTRIBUTE = re.compile(
+    rb"\s*(?:\w+ = |\[\d+\] |Step +Matched|-{5}|Stack dump|Caught signal|Backtrace|\.\.\.)"
+)
 _BARE_PREFIX = re.compile(rb"(?m)^(?:(?:> ?)+|# ?)?(?:\d{1,10}[:-]| {0,5}\d{1,10}\t)?")
 _NARROWEST_WRAP = 60
 _WIDEST_WRAP = 132

@@ -42,7 +42,9 @@ def label_notes(group: Group) -> list[str]:
     if not labels:
         return []
     subject = "this job" if len(group.jobs) == 1 else f"{unnamed:,} of them"
-    return [f"The negotiator never names {subject}: it is inferred that the request labelled {min(labels)} covers it."]
+    return [
+        f"The negotiator never names {subject}: it is inferred that the request labelled {min(labels)} covers it."
+    ]
 
 
 @once
@@ -73,7 +75,7 @@ def unmatched(case: Case, job: Timeline, wait: Wait) -> bool:
     """Whether the job was rejected for long, and nothing shows that any slot fits it."""
     if wait.cycles < thresholds.WAITING_CYCLES or wait.fits or wait.last.reason != NO_MATCH:
         return False
-    if full_group(job, wait.last_cycle) or _like_jobs_run(case, job.demand and job.demand.label or job, wait):
+    if full_group(job, wait.last_cycle) or _like_jobs_run(case, (job.demand and job.demand.label) or job, wait):
         return False
     return bool(free_slots(case, wait)) or not _looks_full(case, wait)
 
@@ -82,8 +84,12 @@ def unmatched(case: Case, job: Timeline, wait: Wait) -> bool:
 def _like_jobs_run(case: Case, job: Timeline, wait: Wait) -> bool:
     own = job.demand.autocluster if job.demand else None
     for other in case.pool.cluster(job):
-        differs = other.demand and None not in (own, other.demand.autocluster) and other.demand.autocluster != own
-        if not differs and any(not a.never_ran and (a.ended or wait.last.time) >= wait.first.time for a in other.attempts):
+        differs = (
+            other.demand and None not in (own, other.demand.autocluster) and other.demand.autocluster != own
+        )
+        if not differs and any(
+            not a.never_ran and (a.ended or wait.last.time) >= wait.first.time for a in other.attempts
+        ):
             return True
     return False
 

@@ -1,0 +1,3 @@
+from condor_trace.cli import main
+
+main()

@@ -1,0 +1,86 @@
+"""What a rule, a code or a pasted log line means."""
+
+import difflib
+import inspect
+import re
+
+from condor_trace.model import events as ev
+from condor_trace.model.errors import TraceError
+from condor_trace.parsers.catalogue import Depth
+from condor_trace.parsers.read import CATALOGUES, EVENT_LOG, read
+from condor_trace.report import documents as doc
+from condor_trace.report.masking import masked
+from condor_trace.report.reference import code_meanings, rule_about, rule_meaning
+from condor_trace.rules import all_rules
+from condor_trace.sources.layouts import Layout
+from condor_trace.sources.paste import head_pattern
+from condor_trace.sources.source import Source
+from condor_trace.sources.stamps import StampFormat
+from condor_trace.sources.store import Spool
+
+_CODE = re.compile(r"(?i)((?:shadow|exit|hold|vacate|reason|status|code|[ :=-])*)(\d{1,5})")
+_ANY_STAMP = b"01/01/26 00:00:00 "
+_SHORTEST_FRAGMENT = 8
+
+
+def explain(text: str = "") -> doc.Explanation:
+    """With no text, every rule in a line."""
+    words = " ".join(text.split())
+    name = re.sub(r"^\w+\[|\]$", "", words).lower().replace("_", "-")
+    meanings: list[doc.Meaning]
+    if not words:
+        meanings = [
+            {"title": rule, "text": rule_meaning(rule)["text"].partition("\n")[0]} for rule in all_rules()
+        ]
+    elif name in all_rules():
+        meanings = [rule_meaning(name)]
+    elif code := _CODE.fullmatch(words):
+        meanings = code_meanings(int(code[2]), code[1])
+    else:
+        meanings = _of_a_line(words) or _of_a_fragment(words)
+    if not meanings:
+        close = difflib.get_close_matches(name, all_rules(), 1)
+        hint = f"Did you mean {close[0]}?" if close else "`condor-trace explain` lists the rules."
+        raise TraceError(masked(f"{words!r} is no rule, code or log message that is known here. {hint}"))
+    return masked({"schema": 1, "meanings": meanings})
+
+
+def _of_a_line(line: str) -> list[doc.Meaning]:
+    stamps, raw = StampFormat(), line.encode(errors="replace")
+    head = head_pattern(stamps.pattern).match(raw)
+    record = (raw[head.end() :] if head else _ANY_STAMP + raw) + b"\n"
+    is_job_event = bool(head and head["event"])
+    found: dict[type[ev.Event], tuple[ev.Event, list[str]]] = {}
+    for daemon in [EVENT_LOG] if is_job_event else CATALOGUES:
+        store = Spool().keep([record + b"...\n" * is_job_event])
+        source = Source("", store, Layout.EVENTS if is_job_event else Layout.DAEMON, stamps, 1.8e9)
+        source.daemon = daemon
+        for event in (event for batch in read(source, [(0, source.end)], Depth.ALL) for event in batch):
+            found.setdefault(type(event), (event, []))[1].append(daemon)
+    typed = [kind for kind in found if kind not in (ev.Unknown, ev.Routine)] or [
+        kind for kind in found if kind is ev.Routine
+    ]
+    return [each for kind in typed for each in [_of_a_kind(kind, found[kind][1]), *_of_codes(found[kind][0])]]
+
+
+def _of_a_fragment(words: str) -> list[doc.Meaning]:
+    kinds: dict[type[ev.Event], list[str]] = {}
+    for daemon, catalogue in CATALOGUES.items() if len(words) >= _SHORTEST_FRAGMENT else ():
+        for message in catalogue.messages:
+            if words.lower() in message.sample.lower():
+                kinds.setdefault(message.kind, []).append(daemon)
+    return [_of_a_kind(kind, daemons) for kind, daemons in list(kinds.items())[:4]]
+
+
+def _of_a_kind(kind: type[ev.Event], daemons: list[str]) -> doc.Meaning:
+    writers = list(dict.fromkeys(daemons))
+    see = f"\n\nSee also the rule {rule}." if (rule := rule_about(kind)) else ""
+    title = f"{kind.kind()} ({', '.join(writers) if len(writers) < 4 else 'any daemon'})"
+    return {"title": title, "text": inspect.cleandoc(kind.__doc__ or "") + see}
+
+
+def _of_codes(event: ev.Event) -> list[doc.Meaning]:
+    if isinstance(event, ev.ShadowEnded | ev.DaemonExited):
+        return code_meanings(event.status, "shadow")
+    code = getattr(event, "code", None)
+    return code_meanings(code, "hold vacate") if code else []

@@ -1,0 +1,88 @@
+"""Evaluates one saved job ad against every saved slot ad."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from condor_trace.api.inventory import problems, source_document
+from condor_trace.api.lookup import ambiguous
+from condor_trace.classad.ad import Ad
+from condor_trace.classad.match import SlotMatch, match
+from condor_trace.correlate.library import Library
+from condor_trace.correlate.log import Shift
+from condor_trace.model.clock import Clock
+from condor_trace.model.errors import TraceError
+from condor_trace.model.names import JobSelector, job_order
+from condor_trace.model.wording import listing
+from condor_trace.parsers.jobads import IDLE, schedd_name
+from condor_trace.parsers.read import JOB_ADS, SLOT_ADS, ad_texts, note_flaws
+from condor_trace.report import documents as doc
+from condor_trace.report.matching import match_report
+from condor_trace.sources.source import Source
+
+
+class _Saved(NamedTuple):
+    source: Source
+    offset: int
+    ad: Ad
+
+
+def match_job(library: Library, selector: JobSelector) -> doc.MatchReport:
+    sources = [source for source in library.open(library.unopened) if source.daemon in (JOB_ADS, SLOT_ADS)]
+    job_id, job = _job(list(_of(sources, JOB_ADS)), selector)
+    matches: dict[object, SlotMatch] = {}
+    for slot in _ads(list(_of(sources, SLOT_ADS))):
+        library.progress(len(slot.ad.text))
+        if slot.ad.sources and slot.ad.string("mytype") in (None, "Machine", "Slot"):
+            result = match(job.ad, slot.ad)
+            matches[slot.ad.string("name") or slot[:2]] = result
+        note_flaws(*slot)
+    note_flaws(*job)
+    if not matches:
+        raise TraceError("No slot ads were given. Save them with: condor_status -long > slots.ads")
+    read: doc.Report = {
+        "schema": 1,
+        "sources": [source_document(source, Shift(), Clock()) for source in sources],
+        "problems": problems(library),
+    }
+    return match_report(read, job_id, job.ad.integer("jobstatus"), list(matches.values()))
+
+
+def _of(sources: list[Source], daemon: str) -> Iterator[Source]:
+    return (source for source in sources if source.daemon == daemon)
+
+
+def _ads(sources: list[Source]) -> Iterator[_Saved]:
+    return (_Saved(source, offset, Ad(text)) for source in sources for offset, text in ad_texts(source))
+
+
+def _job(sources: list[Source], selector: JobSelector) -> tuple[str, _Saved]:
+    """Of several ads, an idle one is the one that the negotiator sees."""
+    found: list[tuple[str, _Saved]] = []
+    others: set[str] = set()
+    for saved in _ads(sources):
+        cluster, proc, schedd = (
+            saved.ad.integer("clusterid"),
+            saved.ad.integer("procid"),
+            schedd_name(saved.ad),
+        )
+        if cluster is None:
+            note_flaws(*saved)
+        elif selector.selects(job_id := f"{cluster}.{proc or 0}") and (not schedd or selector.allows(schedd)):
+            found.append((job_id, saved))
+        else:
+            others.add(job_id)
+    if not found:
+        held = f" The ads given are of {listing(sorted(others, key=job_order), 6)}." if others else ""
+        raise TraceError(
+            f"No ad of job {selector.id} was given.{held} Save it with: condor_q -long {selector.id} > job.ads"
+        )
+    if len(schedds := {schedd_name(saved.ad) for _, saved in found} - {None}) > 1:
+        raise ambiguous(selector, sorted(map(str, schedds)))
+    return min(
+        found,
+        key=lambda each: (
+            each[1].ad.integer("jobstatus") != IDLE,
+            -(each[1].ad.integer("servertime") or 0),
+            job_order(each[0]),
+        ),
+    )

@@ -1,0 +1,95 @@
+"""Every typed event, as the correlator passes it."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from queue import Queue
+
+from condor_trace.correlate.correlator import Correlator
+from condor_trace.correlate.log import by_time
+from condor_trace.model import events as ev
+from condor_trace.report import documents as doc
+from condor_trace.report.citing import event_document
+from condor_trace.report.masking import masked
+
+_BATCH = 500
+_DELAY = 1000
+"""An event waits this many more, as a later line may be the first to name its job."""
+
+
+class _Abandoned(Exception):
+    """The reader has stopped."""
+
+
+def _documents(correlator: Correlator, events: Iterable[ev.Event]) -> list[doc.Event]:
+    clocks = {
+        source.path: host.schedd.clock for host in correlator.site.submit_hosts for source in host.sources
+    }
+    pool = correlator.pool
+    return [
+        masked(
+            event_document(
+                each,
+                each.timeline.schedd.clock if each.timeline else clocks.get(each.source.path, pool.clock),
+            )
+        )
+        for each in events
+        if not isinstance(each, ev.Skipped)
+    ]
+
+
+def in_time_order(correlator: Correlator) -> Iterator[doc.Event]:
+    seen = correlator.plan.record()
+    correlator.run()
+    offsets = {s.path: host.schedd.offset for host in correlator.site.submit_hosts for s in host.sources}
+    seen.sort(
+        key=lambda e: by_time(e) - (e.timeline.schedd.offset if e.timeline else offsets.get(e.source.path, 0))
+    )
+    return iter(_documents(correlator, seen))
+
+
+def log_by_log(correlator: Correlator) -> Iterator[doc.Event]:
+    """The correlator pushes and the reader pulls, so the first runs in a thread, a few batches ahead."""
+    batches: Queue[list[doc.Event] | BaseException | None] = Queue(4)
+    abandoned = threading.Event()
+
+    def send(events: Iterable[ev.Event]) -> None:
+        batches.put(_documents(correlator, events))
+        if abandoned.is_set():
+            raise _Abandoned
+
+    def work() -> None:
+        try:
+            _run(correlator, send)
+            batches.put(None)
+        except _Abandoned:
+            pass
+        except BaseException as error:
+            batches.put(error)
+
+    worker = threading.Thread(target=work, daemon=True)
+    worker.start()
+    try:
+        while (batch := batches.get()) is not None:
+            if isinstance(batch, BaseException):
+                raise batch
+            yield from batch
+    finally:
+        abandoned.set()
+        while not batches.empty():
+            batches.get()
+
+
+def _run(correlator: Correlator, send: Callable[[Iterable[ev.Event]], None]) -> None:
+    waiting: deque[ev.Event] = deque()
+
+    def watch(events: Iterator[ev.Event]) -> Iterator[ev.Event]:
+        for event in events:
+            yield event
+            waiting.append(event)
+            if len(waiting) >= _DELAY + _BATCH:
+                send([waiting.popleft() for _ in range(_BATCH)])
+
+    correlator.plan.watch = watch
+    correlator.run()
+    send(waiting)

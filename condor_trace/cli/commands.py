@@ -1,0 +1,435 @@
+"""The commands."""
+
+import os
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from condor_trace import __version__
+from condor_trace.cli import options
+from condor_trace.cli.options import opened
+from condor_trace.cli.output import show, tell, write_page
+from condor_trace.model.errors import TraceError, UsageError
+from condor_trace.model.names import is_job_id
+
+if TYPE_CHECKING:
+    from condor_trace.report import documents as doc
+
+FOUND_TROUBLE = 3
+_STATES = ("idle", "running", "completed", "held", "removed", "unknown")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """A first word that is no command is a path or a job id."""
+        first = args[0] if args and not ctx.resilient_parsing else "--help"
+        if first not in (*self.commands, "--help", "-h", "--version"):
+            is_id = not os.path.lexists(first) and is_job_id(first)
+            if is_id or first.startswith("-") or os.path.lexists(first) or not first.isalpha():
+                args = ["job" if is_id else "look", *args]
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except TraceError as error:
+            tell("error", str(error))
+            ctx.exit(error.exit_status)
+        except BrokenPipeError:
+            ctx.exit(0)
+        except OSError as error:
+            tell("error", f"{error.filename or 'writing failed'}: {error.strerror}")
+            ctx.exit(1)
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__, message="%(prog)s %(version)s")
+def group() -> None:
+    """Say why an HTCondor job did not run, from the logs of all its hosts.
+
+    PATH is a file, a folder, an archive, or - for standard input. With none, CONDOR_TRACE_LOGS is used, then logs
+    in or just below the current folder, then this host's own.
+
+    \b
+    Examples:
+      condor-trace job 215.13 logs/    one job
+      condor-trace logs/               the one job in it, or else the pool
+
+    Exit status: 0 answered; 1 no such job, or nothing readable; 2 wrong usage; 3 a finding at or above --fail-on.
+    """
+
+
+def _conclude(
+    report: "doc.JobReport | doc.PoolReport", as_json: bool, html: str | None = None, raw: bool = False
+) -> None:
+    from condor_trace.render import reports
+
+    if html:
+        from condor_trace.render.html import job_html, pool_html
+
+        write_page(html, job_html(report) if "job" in report else pool_html(report))
+    if html == "-":
+        return
+    with suppress(BrokenPipeError):  # --fail-on still counts
+        if "job" in report:
+            show(report, reports.raw_page if raw else reports.job_page, as_json)
+        else:
+            show(report, reports.pool_page, as_json)
+
+
+def _alert(report: "doc.Diagnosed", fail_on: str | None, fix_by: str | None) -> None:
+    counted = options.SEVERITIES[: options.SEVERITIES.index(fail_on) + 1] if fail_on else ()
+    if any(each["severity"] in counted and fix_by in (None, each["fix_by"]) for each in report["findings"]):
+        raise click.exceptions.Exit(FOUND_TROUBLE)
+
+
+@group.command(hidden=True)
+@options.as_json
+@options.html
+@options.alerting
+@options.reading
+def look(as_json: bool, html: str | None, fail_on: str | None, fix_by: str | None, **reading: Any) -> None:
+    """What `condor-trace PATH` runs: `job` where PATH holds one job, else `pool`."""
+    with opened(**reading) as logs:
+        report = logs.job(only) if (only := logs.only_job()) else logs.pool(activity=bool(html))
+    _conclude(report, as_json, html)
+    _alert(report, fail_on, fix_by)
+
+
+@group.command()
+@click.argument("job_id", metavar="ID")
+@click.option("--raw", is_flag=True, help="Print the joined lines, host-labelled and in true order.")
+@options.as_json
+@options.html
+@options.alerting
+@options.reading
+def job(
+    job_id: str,
+    raw: bool,
+    as_json: bool,
+    html: str | None,
+    fail_on: str | None,
+    fix_by: str | None,
+    **reading: Any,
+) -> None:
+    """What happened to this job, and why?
+
+    ID is 215.13, a cluster (215), ap2#215.13 or a GlobalJobId.
+
+    \b
+    Examples:
+      condor-trace job 215.13 logs/
+      condor-trace job 215.13 logs/ --html job.html
+    """
+    with opened(**reading) as logs:
+        report = logs.job(job_id, raw=True) if raw else logs.job_or_cluster(job_id)
+    _conclude(report, as_json, html, raw)
+    _alert(report, fail_on, fix_by)
+
+
+@group.command()
+@options.as_json
+@options.html
+@options.alerting
+@options.reading
+def pool(as_json: bool, html: str | None, fail_on: str | None, fix_by: str | None, **reading: Any) -> None:
+    """What is wrong here, and who is hurt?
+
+    \b
+    Examples:
+      condor-trace pool logs/
+      condor-trace pool --since 1h --fail-on error --fix-by site
+    """
+    with opened(**reading) as logs:
+        report = logs.pool(activity=bool(html))
+    _conclude(report, as_json, html)
+    _alert(report, fail_on, fix_by)
+
+
+@group.command()
+@click.argument("name")
+@options.as_json
+@options.alerting
+@options.reading
+def user(name: str, as_json: bool, fail_on: str | None, fix_by: str | None, **reading: Any) -> None:
+    """What is wrong with one person's jobs?
+
+    \b
+    Example:
+      condor-trace user alice logs/
+    """
+    with opened(**reading) as logs:
+        report = logs.user(name)
+    _conclude(report, as_json)
+    _alert(report, fail_on, fix_by)
+
+
+@group.command()
+@click.option("--user", metavar="NAME", help="Only this owner's jobs.")
+@click.option("--host", metavar="NAME", help="Only jobs that were sent to this machine.")
+@click.option("--schedd", metavar="NAME", help="Only this schedd's jobs.")
+@click.option("--state", type=click.Choice(_STATES), help="Only jobs in this state.")
+@click.option("--rule", metavar="RULE", help="Only jobs with a finding of this rule.")
+@click.option("--ids", is_flag=True, help="Print only ids, as condor_rm takes them.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+@options.as_json
+@options.reading
+def jobs(ids: bool, as_csv: bool, as_json: bool, **reading: Any) -> None:
+    """One row a job, with time waited, run and lost.
+
+    \b
+    Examples:
+      condor-trace jobs --user alice --state held logs/
+      condor-trace jobs --rule black-hole --ids logs/
+    """
+    from condor_trace.render import data, reports
+
+    if ids + as_csv + as_json > 1:
+        raise UsageError("Give only one of --ids, --csv and --json.")
+    filters = {name: reading.pop(name) for name in ("user", "host", "schedd", "state", "rule")}
+    with opened(**reading) as logs:
+        report = logs.jobs(**filters)
+    if ids and len(schedds := {each["schedd"] or "(unnamed)" for each in report["jobs"]}) > 1:
+        raise UsageError(
+            f"These jobs are of several schedds, whose ids may clash. Add --schedd with one of: {', '.join(sorted(schedds))}"
+        )
+    if ids:
+        sys.stdout.writelines(f"{each['id']}\n" for each in report["jobs"])
+    elif as_csv:
+        data.write_csv(report, sys.stdout)
+    else:
+        show(report, reports.jobs_page, as_json)
+
+
+@group.command()
+@click.argument("names", metavar="NAME[,NAME]")
+@options.as_json
+@options.alerting
+@options.reading
+def host(names: str, as_json: bool, fail_on: str | None, fix_by: str | None, **reading: Any) -> None:
+    """Was this machine matched and claimed? What did it refuse?
+
+    \b
+    Example:
+      condor-trace host ep1,ep2,ep3 logs/
+    """
+    from condor_trace.render.reports import host_page
+
+    with opened(**reading) as logs:
+        report = logs.host(*names.replace(",", " ").split())
+    show(report, host_page, as_json)
+    _alert(report, fail_on, fix_by)
+
+
+@group.command()
+@options.as_json
+@options.reading
+def cycles(as_json: bool, **reading: Any) -> None:
+    """Each negotiation cycle, and why each turn ended.
+
+    \b
+    Example:
+      condor-trace cycles --since 10m NegotiatorLog
+    """
+    from condor_trace.render.tools import cycles_page
+
+    with opened(**reading) as logs:
+        report = logs.cycles()
+    show(report, cycles_page, as_json)
+
+
+@group.command()
+@click.argument("job_id", metavar="ID")
+@options.as_json
+@options.paths
+def match(job_id: str, as_json: bool, paths: tuple[str, ...]) -> None:
+    """Which clause keeps this job off which slots?
+
+    \b
+    Example:
+      condor_q -long 2399.0 > job.ads; condor_status -long > slots.ads
+      condor-trace match 2399.0 job.ads slots.ads
+    """
+    from condor_trace.render.tools import match_page
+
+    with opened(paths) as logs:
+        report = logs.match(job_id)
+    show(report, match_page, as_json)
+
+
+@group.command()
+@click.option("--json", "as_json", is_flag=True, hidden=True)
+@options.reading
+def events(as_json: bool, **reading: Any) -> None:
+    """Every typed event, as JSON Lines.
+
+    \b
+    Example:
+      condor-trace events logs/ | jq -r 'select(.kind == "held") | .job'
+    """
+    from condor_trace.render.data import json_line
+
+    with opened(**reading, quiet=sys.stdout.isatty()) as logs:
+        sys.stdout.writelines(json_line(event) + "\n" for event in logs.events())
+
+
+@group.command()
+@options.as_json
+@options.reading
+def sources(as_json: bool, **reading: Any) -> None:
+    """Each file's daemon, host, span, clock and share understood.
+
+    \b
+    Example:
+      condor-trace sources logs/
+    """
+    from condor_trace.render.tools import sources_page
+
+    with opened(**reading) as logs:
+        report = logs.sources()
+    show(report, sources_page, as_json)
+
+
+@group.command(context_settings={"ignore_unknown_options": True})
+@click.argument("words", nargs=-1, metavar="[RULE | CODE | LINE]")
+@options.as_json
+def explain(words: tuple[str, ...], as_json: bool) -> None:
+    """What does this rule, code or log line mean?
+
+    \b
+    Examples:
+      condor-trace explain black-hole
+      condor-trace explain hold 34
+      condor-trace explain 'Machine Requirements check failed!'
+    """
+    from condor_trace.api.explain import explain as meaning_of
+    from condor_trace.render.tools import explanation_page
+
+    show(meaning_of(sys.stdin.readline() if words == ("-",) else " ".join(words)), explanation_page, as_json)
+
+
+@group.command()
+@click.option(
+    "-o",
+    "--output",
+    "folder",
+    default="collected",
+    show_default=True,
+    type=click.Path(file_okay=False),
+    metavar="DIR",
+    help="Where the files go.",
+)
+@click.option("--run", is_flag=True, help="Run the commands. Nothing else contacts a host.")
+@click.option("--ssh", is_flag=True, help="Use rsync over ssh in place of condor_fetchlog.")
+@click.option(
+    "--log-folder",
+    default="/var/log/condor",
+    show_default=True,
+    metavar="DIR",
+    help="Where --ssh finds the logs on each host.",
+)
+@click.option(
+    "--timeout",
+    default=60.0,
+    type=click.FloatRange(0, 86400, min_open=True),
+    metavar="SECONDS",
+    help="For each command.  [default: 60]",
+)
+@options.as_json
+@options.reading
+def collect(
+    folder: str,
+    run: bool,
+    ssh: bool,
+    log_folder: str,
+    timeout: float,
+    as_json: bool,
+    paths: tuple[str, ...],
+    **reading: Any,
+) -> None:
+    """Which files on which hosts would close the gaps?
+
+    Give a job's ID before any PATH; with none, it is for the pool's findings.
+
+    \b
+    Examples:
+      condor-trace collect 215.13
+      condor-trace collect 215.13 --run -o case
+    """
+    from condor_trace.render.tools import collect_page
+
+    job_id = (
+        paths[0]
+        if paths and is_job_id(paths[0]) and ("." in paths[0] or not os.path.lexists(paths[0]))
+        else None
+    )
+    with opened(paths[bool(job_id) :], **reading) as logs:
+        report = logs.collect(job_id, folder=folder, run=run, ssh=ssh, log_folder=log_folder, timeout=timeout)
+    show(report, collect_page, as_json)
+    statuses = {fetch["status"] for fetch in report["fetches"]}
+    if "failed" in statuses and not statuses & {"fetched", "kept"}:
+        raise TraceError("Nothing could be fetched.")
+
+
+@group.command()
+@click.argument("job_id", metavar="ID")
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False),
+    metavar="FILE",
+    help="The zip archive to make.",
+)
+@click.option("--anonymize", is_flag=True, help="Replace users, hosts, addresses and home paths.")
+@options.as_json
+@options.reading
+def bundle(job_id: str, output: str, anonymize: bool, as_json: bool, **reading: Any) -> None:
+    """Pack the lines that bear on this job, for a ticket or a post.
+
+    \b
+    Example:
+      condor-trace bundle 215.13 logs/ -o job.zip --anonymize
+    """
+    from condor_trace.render.tools import bundle_page
+
+    with opened(**reading) as logs:
+        report = logs.bundle(job_id, output, anonymize=anonymize)
+    show(report, lambda done, width: bundle_page(done, width, output, anonymize), as_json)
+
+
+@group.command()
+@click.argument("name", metavar="COMMAND")
+def schema(name: str) -> None:
+    """The JSON Schema of a command's --json output.
+
+    \b
+    Example:
+      condor-trace schema job
+    """
+    import json
+
+    from condor_trace.api.schemas import schema as schema_of
+
+    print(json.dumps(schema_of(name), indent=1))
+
+
+@group.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """The script that gives a shell tab completion.
+
+    \b
+    Example:
+      eval "$(condor-trace completion bash)"
+    """
+    from click.shell_completion import shell_complete
+
+    shell_complete(group, {}, "condor-trace", "_CONDOR_TRACE_COMPLETE", f"{shell}_source")

@@ -1,0 +1,97 @@
+"""The options that commands share, and the opening of the logs that they describe."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from condor_trace.cli.output import ProgressBar, warn_of
+
+if TYPE_CHECKING:
+    from condor_trace.api.logs import Logs
+
+F = TypeVar("F", bound=Callable[..., Any])
+SEVERITIES = ("error", "warning", "info")
+
+
+def _together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
+    def apply(command: F) -> F:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def paths(command: F) -> F:
+    return click.argument(
+        "paths", nargs=-1, type=click.Path(readable=False, allow_dash=True), metavar="[PATH]..."
+    )(command)
+
+
+def as_json(command: F) -> F:
+    return click.option("--json", "as_json", is_flag=True, help="Print JSON.")(command)
+
+
+def html(command: F) -> F:
+    return click.option(
+        "--html", type=click.Path(dir_okay=False), metavar="FILE", help="Also write a self-contained page."
+    )(command)
+
+
+def reading(command: F) -> F:
+    return _together(
+        click.option("--since", metavar="TIME", help="From this time: 1h, 2d, 10:50, '2026-12-25 10:50'."),
+        click.option("--until", metavar="TIME", help="Up to this time."),
+        click.option(
+            "--tz", multiple=True, metavar="HOST=ZONE", help="A host's time zone, in place of the estimate."
+        ),
+        click.option(
+            "--window",
+            type=click.FloatRange(0, 86400),
+            default=3,
+            metavar="SECONDS",
+            help="How far apart two hosts may log one moment.  [default: 3]",
+        ),
+        click.option(
+            "--time-format", metavar="FORMAT", help="The site's DEBUG_TIME_FORMAT, where it is ambiguous."
+        ),
+        click.option(
+            "--year",
+            type=click.IntRange(1991, 2199),
+            metavar="YEAR",
+            help="The year in which logs without one end.",
+        ),
+        paths,
+    )(command)
+
+
+def alerting(command: F) -> F:
+    return _together(
+        click.option(
+            "--fail-on", type=click.Choice(SEVERITIES), help="Exit with 3 on a finding this severe, or worse."
+        ),
+        click.option(
+            "--fix-by",
+            type=click.Choice(["site", "user"]),
+            help="Let --fail-on count only what this party can fix.",
+        ),
+    )(command)
+
+
+@contextmanager
+def opened(
+    paths: tuple[str, ...], tz: tuple[str, ...] = (), quiet: bool = False, **options: Any
+) -> Iterator["Logs"]:
+    """Files that could not be used are named on leaving, whether or not there was an answer."""
+    from condor_trace.api.logs import Logs
+
+    zones = {host or "*": zone for host, _, zone in (each.rpartition("=") for each in tz)}
+    bar, logs = ProgressBar(), None
+    try:
+        logs = Logs(*paths, zones=zones, progress=None if quiet else bar.update, **options)
+        yield logs
+    finally:
+        bar.close()
+        warn_of(logs.problems if logs else [])

@@ -1,0 +1,1 @@
+"""One module a format, over a finished report. Nothing is decided here."""

@@ -1,0 +1,57 @@
+"""JSON, JSON Lines and CSV."""
+
+import csv
+import json
+from collections.abc import Iterator, Mapping
+from typing import TextIO
+
+from condor_trace.render.text import visible
+from condor_trace.report import documents as doc
+
+_COLUMNS = (
+    "id", "schedd", "owner", "state", "exit_code", "exit_signal", "attempts", "last_slot", "last_outcome", "submitted",
+    "seconds_waited", "seconds_run", "seconds_lost", "universe", "dag_node", "rules", "cluster", "proc",
+)  # fmt: skip
+_FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\n")
+
+json_line = json.JSONEncoder(check_circular=False).encode
+
+
+def json_pieces(document: Mapping[str, object]) -> Iterator[str]:
+    """A field, or an item of its list, on each line: that can be searched, and is quick to write."""
+    yield "{"
+    for index, (name, value) in enumerate(document.items()):
+        yield f'{"," * bool(index)}\n "{name}": '
+        if isinstance(value, list) and value:
+            for number, item in enumerate(value):
+                yield f"{',' if number else '['}\n  {json_line(item)}"
+            yield "\n ]"
+        else:
+            yield json_line(value)
+    yield "\n}\n"
+
+
+def write_csv(report: doc.JobsReport, stream: TextIO) -> None:
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerow(_COLUMNS)
+    for job in report["jobs"]:
+        last = job["attempts"][-1] if job["attempts"] else None
+        cluster, _, proc = job["id"].partition(".")  # a spreadsheet reads the id 7.10 as the number 7.1
+        values = {
+            **job,
+            "attempts": len(job["attempts"]),
+            "last_slot": last and last["slot"],
+            "last_outcome": last and last["outcome"],
+            "rules": " ".join(job["rules"]),
+            "cluster": cluster,
+            "proc": proc,
+        }
+        writer.writerow(_cell(values[name]) for name in _COLUMNS)
+
+
+def _cell(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    return "'" * (value.startswith(_FORMULA_SIGNS) or value.lstrip().startswith(_FORMULA_SIGNS)) + visible(
+        value
+    )

@@ -1,0 +1,118 @@
+"""Log text and figures, as every format shows them."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import groupby
+
+from condor_trace.model.names import machine_of, short_host
+from condor_trace.model.wording import count, listing
+from condor_trace.report import documents as doc
+
+# Controls, and the marks that reorder or hide text.
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b-\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+_HEADER = re.compile(
+    r"(?:\d{3} \([\d.]+\) )?(?:\S+ ){0,3}?\S*(?:\d\d:\d\d:\d\d|1\d{9})\S* +(?:\((?:\w+:|D_|[\d?]+[.)])[^ ]* ?)*"
+)
+_SINFUL_OPTIONS = re.compile(r"(<[\w.:\[\]]+)\?[^>\s]*>")
+_DAEMON_LOGS = {
+    "negotiator": "NegotiatorLog", "schedd": "SchedLog", "shadow": "ShadowLog", "startd": "StartLog",
+    "starter": "StarterLog", "eventlog": "event log", "jobads": "job ads", "slotads": "slot ads", "dagman": "dagman.out",
+}  # fmt: skip
+
+
+def visible(text: str) -> str:
+    """Escape sequences in a log are shown, and never obeyed."""
+    return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def message_of(record: str) -> str:
+    """A record on one line, without its header."""
+    header = _HEADER.match(record)
+    first, *rest = record[header.end() if header else 0 :][:2000].split("\n")
+    is_job_event = bool(re.match(r"\d{3} \(", record))
+    words = " ".join([first, *(rest[:1] if is_job_event else [])]).removesuffix("...").split()
+    return _SINFUL_OPTIONS.sub(r"\1>", " ".join(words))
+
+
+def path_shortener(sources: Sequence[doc.Source]) -> Callable[[str], str]:
+    """Drops the folders that all files share."""
+    shared = common_folder(sources)
+    return lambda path: path.removeprefix(shared)
+
+
+def common_folder(sources: Sequence[doc.Source]) -> str:
+    prefix = os.path.commonprefix([source["path"] for source in sources])
+    return prefix[: prefix.rfind("/") + 1]
+
+
+def clock_time(iso: str, with_date: bool = False) -> str:
+    return f"{iso[5:10]} {iso[11:19]}" if with_date else iso[11:19]
+
+
+def time_range(first: str, last: str, with_date: bool = False) -> str:
+    if first[:19] == last[:19]:
+        return clock_time(first, with_date)
+    if first[:16] == last[:16]:
+        return f"{clock_time(first, with_date)}-{last[17:19]}"
+    return f"{clock_time(first, with_date)}-{clock_time(last, first[:10] != last[:10])}"
+
+
+def dated_range(first: str, last: str) -> str:
+    return f"{first[:10]} {first[11:19]} to {f'{last[:10]} ' * (first[:10] != last[:10])}{last[11:19]}"
+
+
+def number_ranges(numbers: Sequence[int]) -> str:
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), key=lambda each: each[1] - each[0])]
+    texts = [str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs]
+    return ",".join(texts) if len(texts) <= 3 else f"{texts[0]},..,{texts[-1]}"
+
+
+def host_names(names: Sequence[str], most: int = 2) -> str:
+    short = list(dict.fromkeys(short_host(machine_of(name)) for name in names))
+    return ", ".join(short[:most]) + (f" +{len(short) - most:,}" if len(short) > most else "")
+
+
+def job_title(job: doc.Job) -> str:
+    schedd = short_host(machine_of(job["schedd"])) if job["schedd"] else None
+    parts = [
+        job["label"],
+        "@".join(filter(None, [job["owner"], schedd])) if job["owner"] else schedd and f"on {schedd}",
+    ]
+    return "  ".join(filter(None, [*parts, job["dag_node"] and f"node {job['dag_node']}"]))
+
+
+def job_result(job: doc.Job) -> str:
+    if job["exit_signal"]:
+        return f"signal {job['exit_signal']}"
+    return job["state"] if job["exit_code"] is None else f"exit {job['exit_code']}"
+
+
+def victims(finding: doc.Finding) -> str:
+    return listing(
+        (f"{each['owner'] or 'unknown'} {each['jobs']:,} of {each['of']:,}" for each in finding["owners"]), 6
+    )
+
+
+def size(number: float) -> str:
+    unit = next((unit for unit, limit in (("KB", 1e6), ("MB", 1e9)) if number < limit), "GB")
+    return f"{max(1, number / {'KB': 1e3, 'MB': 1e6, 'GB': 1e9}[unit]):.{unit == 'GB':d}f} {unit}"
+
+
+def what_was_read(sources: Sequence[doc.Source]) -> str:
+    hosts = dict.fromkeys(source["host"] for source in sources if source["host"])
+    kinds = Counter(_DAEMON_LOGS.get(source["daemon"]) for source in sources)
+    files = count(len({source["path"] for source in sources}), "file")
+    of = f" of {count(len(hosts), 'host')}" if hosts else ""
+    folder = common_folder(sources).rstrip("/")
+    named = ", ".join(kind for kind in _DAEMON_LOGS.values() if kind in kinds)
+    moved = {
+        short_host(each["host"])
+        for each in sources
+        if each["host"] and each["clock_basis"] == "estimated" and each["clock_offset"]
+    }
+    clocks = f" Times from {listing(sorted(moved))} were moved by an estimated clock offset." if moved else ""
+    return f"Read {files}{of}{f' in {folder}' if folder else ''}{f': {named}' if named else ''}.{clocks}"
