@@ -8,19 +8,16 @@ from functools import cache
 from condor_trace.model.names import is_ip
 from condor_trace.parsers.read import CATALOGUES
 
-_SERVICE_USERS = frozenset(
-    {"condor", "condor_pool", "root", "nobody", "unauthenticated", "none", "DedicatedScheduler"}
-)
-_SERVICE_DOMAINS = frozenset(
-    {"family", "unmapped", "matchsession", "child", "parent", "password", "localhost"}
-)
+_SERVICE_USERS = frozenset({"condor", "condor_pool", "root", "nobody", "unauthenticated", "none", "DedicatedScheduler"})
+_SERVICE_DOMAINS = frozenset({"family", "unmapped", "matchsession", "child", "parent", "password", "localhost"})
 _LABEL = r"[A-Za-z0-9][A-Za-z0-9_-]{0,62}+"
 _ENDS_LIKE_A_DOMAIN = re.compile(
     r".+\.(?:org|com|edu|gov|net|int|io|local|localdomain|internal|lan|cloud)|.+\..+\.[a-z]{2}"
 )
 _SLOT = re.compile(r"(?:slot|vm)(?:\d|_)[\w.-]*")
 _USER = re.compile(
-    r"(?<![\w.-])([A-Za-z_][\w.-]{0,63}+)(?=@\w)|(?:by user |as user |AuthId=|for owner: |\b(?:Owner|OsUser|AcctGroupUser) = \"|/home/)([A-Za-z_][\w.-]{0,63}+)"
+    r"(?<![\w.-])([A-Za-z_][\w.-]{0,63}+)(?=@\w)"
+    r"|(?:by user |as user |AuthId=|for owner: |\b(?:Owner|OsUser|AcctGroupUser) = \"|/home/)([A-Za-z_][\w.-]{0,63}+)"
 )
 _HOME = r"/(?:home|[Uu]sers?|afs|u)/(?:[\w.-]{1,64}/){0,4}?"
 _BEFORE_A_NAME = ("@", '"', "/", "user ", "for ", "alias=", "Id=", "owner: ", "on ", "from ")
@@ -49,17 +46,13 @@ class Anonymizer:
         self._stand_ins: dict[str, dict[str, str]] = {}
         texts = list(texts)
         named = [found[1] or found[2] for text in texts for found in _USER.finditer(text)]
-        people = (
-            name for name in [*users, *named] if name not in _SERVICE_USERS and not _SLOT.fullmatch(name)
-        )
+        people = (name for name in [*users, *named] if name not in _SERVICE_USERS and not _SLOT.fullmatch(name))
         known = set(users)
         # In `physics.bob` the group stays, as quotas are joined by it.
         self._users = {name if name in known else name.rpartition(".")[2] for name in people}
         names = {host.lower() for host in hosts if not is_ip(host)}
         self._hosts = {name.partition(".")[0] for name in names}
-        after_at = {
-            each.lower() for text in texts for each in re.findall(rf"@({_LABEL}(?:\.{_LABEL})*+)", text)
-        }
+        after_at = {each.lower() for text in texts for each in re.findall(rf"@({_LABEL}(?:\.{_LABEL})*+)", text)}
         self._domains = {name.partition(".")[2] for name in names if "." in name} | {
             name
             for name in after_at - _SERVICE_DOMAINS

@@ -1,4 +1,7 @@
-"""Writes the lines that bear on one job as a zip. What bears on it is found by leaving lines out and diagnosing again."""
+"""Writes the lines that bear on one job as a zip.
+
+What bears on it is found by leaving lines out and diagnosing again.
+"""
 
 import io
 import json
@@ -30,7 +33,8 @@ from condor_trace.sources.source import Source
 _FILE_NAMES = {
     "negotiator": "NegotiatorLog", "schedd": "SchedLog", "shadow": "ShadowLog", "startd": "StartLog",
     "starter": "StarterLog", "audit": "ScheddAuditLog", "dagman": "dagman.out", "master": "MasterLog",
-    "collector": "CollectorLog", "other": "OtherLog", "eventlog": "EventLog", "jobads": "jobs.ads", "slotads": "slots.ads",
+    "collector": "CollectorLog", "other": "OtherLog", "eventlog": "EventLog", "jobads": "jobs.ads",
+    "slotads": "slots.ads",
 }  # fmt: skip
 _NEIGHBOURS = 10
 Lines = dict[Source, set[int]]
@@ -66,26 +70,21 @@ class Bundler:
                 and self._logs.get(_source(event)) not in foreign
                 and not isinstance(event, ev.Skipped)
             ):
-                sibling = other is not None and (other.schedd, other.cluster) == (
-                    self._job.schedd,
-                    self._job.cluster,
-                )
+                sibling = other is not None and (other.schedd, other.cluster) == (self._job.schedd, self._job.cluster)
                 host = (
                     event.source.host or ""
                     if event.source.daemon in ("startd", "starter") and len(self._pool.machines) < 10
                     else ""
                 )
-                kinds.setdefault(
-                    (sibling, event.source.daemon == "shadow", event.source.daemon, host), []
-                ).append(event)
+                kinds.setdefault((sibling, event.source.daemon == "shadow", event.source.daemon, host), []).append(
+                    event
+                )
         slots: Lines = {source: set() for source in self._site.slot_ads}
         for saved in self._pool.slot_ads:
             slots[_source(saved)].add(saved.offset)
         return [slots] * bool(slots) + [_lines(kinds[kind]) for kind in sorted(kinds)]
 
-    def pack(
-        self, original: doc.JobReport, diagnose: Diagnose, anonymize: bool
-    ) -> tuple[bytes, doc.JobReport]:
+    def pack(self, original: doc.JobReport, diagnose: Diagnose, anonymize: bool) -> tuple[bytes, doc.JobReport]:
         kept = self._least(diagnose)
         excerpts = self._excerpts(kept)
         hide = self._anonymizer(excerpts) if anonymize else str
@@ -99,9 +98,7 @@ class Bundler:
     def _least(self, diagnose: Diagnose) -> list[Lines]:
         def answer(parts: list[Lines]) -> object:
             report = diagnose(self._zip(self._excerpts(parts), str))
-            said = [
-                (each["key"], each["severity"], each["message"], each["notes"]) for each in report["findings"]
-            ]
+            said = [(each["key"], each["severity"], each["message"], each["notes"]) for each in report["findings"]]
             return report["verdict"], report["job"]["owner"], report["job"]["attempts"], said
 
         kept, wanted = self._optional, answer(self._optional)
@@ -117,16 +114,12 @@ class Bundler:
         for source, offsets in (each for part in parts for each in part.items()):
             lines.setdefault(source, set()).update(offsets)
         excerpts = []
-        for source in sorted(
-            lines, key=lambda each: (each.daemon, each.host or "", each.span or (0, 0), each.path)
-        ):
+        for source in sorted(lines, key=lambda each: (each.daemon, each.host or "", each.span or (0, 0), each.path)):
             pieces = list(self._records(source, sorted(lines[source])))
             repeat = source.repeated_hour.offset if source.repeated_hour else 0
             excerpts.append(
                 _Excerpt(
-                    source,
-                    "".join(text for _, text in pieces),
-                    "".join(text for at, text in pieces if at < repeat),
+                    source, "".join(text for _, text in pieces), "".join(text for at, text in pieces if at < repeat)
                 )
             )
         return excerpts
@@ -134,11 +127,7 @@ class Bundler:
     def _records(self, source: Source, offsets: list[int]) -> Iterator[tuple[int, str]]:
         if source.timed:
             for start, end in merged((offset, _next_record(source, offset)) for offset in offsets):
-                text = (
-                    source.store.read(int(start), int(end - start))
-                    .replace(b"\0", b"")
-                    .decode(errors="replace")
-                )
+                text = source.store.read(int(start), int(end - start)).replace(b"\0", b"").decode(errors="replace")
                 yield int(start), mask(text.rstrip("\n") + "\n")
             return
         if source not in self._ads:
@@ -147,18 +136,12 @@ class Bundler:
             index = bisect_left(offsets, start)
             if index < len(offsets) and offsets[index] < start + len(text.encode()):
                 text = text.strip("\n")
-                ends_itself = source.layout is not Layout.LONG_ADS or text.rpartition("\n")[2].startswith(
-                    "***"
-                )
+                ends_itself = source.layout is not Layout.LONG_ADS or text.rpartition("\n")[2].startswith("***")
                 yield start, mask(text + ("\n" if ends_itself else "\n\n"))
 
     def _anonymizer(self, excerpts: list[_Excerpt]) -> Anonymizer:
         pool = self._pool
-        hosts = [
-            *pool.machines,
-            *pool.names.values(),
-            *(machine_of(each.name or "") for each in pool.schedds),
-        ]
+        hosts = [*pool.machines, *pool.names.values(), *(machine_of(each.name or "") for each in pool.schedds)]
         hosts += [source.host or "" for source in self._logs]
         users = {job.owner for job in pool.jobs() if job.owner}
         return Anonymizer(users, filter(None, hosts), (each.text for each in excerpts))
@@ -171,16 +154,13 @@ class Bundler:
         shift = log.shift.at(self._job.first_seen - self._job.schedd.offset - log.shift.seconds[0])
         return shift if log in self._own_logs else shift + self._job.schedd.offset
 
-    def _zip(
-        self, excerpts: list[_Excerpt], hide: Callable[[str], str], report: doc.JobReport | None = None
-    ) -> bytes:
-        buffer, entries, names = io.BytesIO(), [], set()
+    def _zip(self, excerpts: list[_Excerpt], hide: Callable[[str], str], report: doc.JobReport | None = None) -> bytes:
+        buffer, entries = io.BytesIO(), []
+        names: set[str] = set()
         with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED if report else zipfile.ZIP_STORED) as archive:
             for source, text, before_repeat in excerpts:
                 name = _member_name(source, hide(source.host or "") or "pool", names)
-                entry = manifest.describe(
-                    source, name, self._shift(source), len(hide(before_repeat).encode())
-                )
+                entry = manifest.describe(source, name, self._shift(source), len(hide(before_repeat).encode()))
                 entries.append(entry | {key: hide(entry[key]) for key in ("host", "ip") if entry[key]})
                 archive.writestr(name, hide(text))
             schedd = hide(self._job.schedd.name or "")
@@ -249,7 +229,5 @@ def _member_name(source: Source, host: str, taken: set[str]) -> str:
 
 
 def _outline(report: doc.JobReport) -> object:
-    findings = sorted(
-        (each["rule"], each["severity"]) for each in report["findings"] if each["severity"] != "info"
-    )
+    findings = sorted((each["rule"], each["severity"]) for each in report["findings"] if each["severity"] != "info")
     return [attempt["outcome"] for attempt in report["job"]["attempts"]], findings

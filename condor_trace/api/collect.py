@@ -46,9 +46,7 @@ class _Task(NamedTuple):
     writes_itself: bool = False
 
     def document(self) -> doc.Fetch:
-        command = shlex.join(self.words) + (
-            "" if self.writes_itself else f" > {shlex.quote(str(self.target))}"
-        )
+        command = shlex.join(self.words) + ("" if self.writes_itself else f" > {shlex.quote(str(self.target))}")
         if self.need.host is None and self.need.what in _FILES:
             host = f'"$({shlex.join(_FIND_NEGOTIATOR)})"'
             command = command.replace(f" {_CENTRAL_MANAGER} ", f" {host} ", 1).replace(
@@ -72,9 +70,7 @@ def _is_safe(need: Need) -> bool:
 
 def _tasks(need: Need, how: Transport) -> Iterator[_Task]:
     host = machine_of(need.host) if need.host else _CENTRAL_MANAGER
-    folder = (
-        Path(how.folder).absolute() if how.folder.startswith("-") or ":" in how.folder else Path(how.folder)
-    )
+    folder = Path(how.folder).absolute() if how.folder.startswith("-") or ":" in how.folder else Path(how.folder)
     schedd = ("-name", need.host) if need.host else ()
     ads = folder / (host if need.host else "")
     if need.what == "slots":
@@ -83,9 +79,7 @@ def _tasks(need: Need, how: Transport) -> Iterator[_Task]:
         yield _Task(need, ("condor_q", *schedd, "-long", *need.jobs), ads / "queue.ads")
     elif need.what == "history":
         yield _Task(
-            need,
-            ("condor_history", *schedd, "-long", "-limit", str(len(need.jobs)), *need.jobs),
-            ads / "history.ads",
+            need, ("condor_history", *schedd, "-long", "-limit", str(len(need.jobs)), *need.jobs), ads / "history.ads"
         )
     else:
         knob, dot, slot = need.what.partition(".")
@@ -104,17 +98,11 @@ def _tasks(need: Need, how: Transport) -> Iterator[_Task]:
             yield _Task(need, words, folder / host / name, True)
         else:
             for suffix in ("", ".old"):
-                yield _Task(
-                    need, ("condor_fetchlog", host, need.what + suffix), folder / host / (name + suffix)
-                )
+                yield _Task(need, ("condor_fetchlog", host, need.what + suffix), folder / host / (name + suffix))
 
 
 def collect_report(
-    study: Study,
-    jobs: list[Timeline] | None,
-    how: Transport,
-    then: str,
-    progress: Callable[[int, int], None] | None,
+    study: Study, jobs: list[Timeline] | None, how: Transport, then: str, progress: Callable[[int, int], None] | None
 ) -> doc.CollectReport:
     """Of these jobs, or of the pool. The plan is run if there is a `progress` to tell."""
     chosen = jobs or list(study.pool.jobs())
@@ -124,19 +112,14 @@ def collect_report(
     wanted = needs(study.pool, chosen, findings)
     safe = list(filter(_is_safe, wanted))
     notes = [
-        f"{need.host!r} ({need.what}) is not a plain host name, and is left out."
-        for need in wanted
-        if need not in safe
+        f"{need.host!r} ({need.what}) is not a plain host name, and is left out." for need in wanted if need not in safe
     ]
     if progress and safe:
         fetches = _fetched(safe, how, progress)
     else:
         fetches = [task.document() for need in safe for task in _tasks(need, how)]
-    if any(
-        each["status"] == "planned" and each["command"].startswith("condor_fetchlog") for each in fetches
-    ) or any(
-        "denied" in (each["error"] or "").lower() or "did not reply" in (each["error"] or "")
-        for each in fetches
+    if any(each["status"] == "planned" and each["command"].startswith("condor_fetchlog") for each in fetches) or any(
+        "denied" in (each["error"] or "").lower() or "did not reply" in (each["error"] or "") for each in fetches
     ):
         notes.append("condor_fetchlog needs ADMINISTRATOR access to each host. Without that, use --ssh.")
     return {
@@ -169,9 +152,7 @@ def _with_host(need: Need, how: Transport) -> Need:
     if need.host or need.what not in _FILES:
         return need
     try:
-        names = subprocess.run(
-            _FIND_NEGOTIATOR, capture_output=True, text=True, timeout=how.timeout, check=True
-        ).stdout
+        names = subprocess.run(_FIND_NEGOTIATOR, capture_output=True, text=True, timeout=how.timeout, check=True).stdout
     except (OSError, subprocess.SubprocessError):
         return need
     return need._replace(host=next(filter(_HOST.fullmatch, names.split()), None))
@@ -190,9 +171,7 @@ def _run(task: _Task, timeout: float) -> doc.Fetch:
         error = f"no answer in {timeout:g} s"
     except OSError as failure:
         error = f"{failure.filename}: {failure.strerror}"
-    if error and not (
-        _NO_SUCH_FILE.search(error) and task.target.suffix == ".old" and "condor_fetchlog:" not in error
-    ):
+    if error and not (_NO_SUCH_FILE.search(error) and task.target.suffix == ".old" and "condor_fetchlog:" not in error):
         return {**fetch, "status": "failed", "error": error}
     return {**fetch, "status": "fetched" if task.target.exists() else "absent"}
 
@@ -200,9 +179,7 @@ def _run(task: _Task, timeout: float) -> doc.Fetch:
 def _execute(task: _Task, timeout: float) -> str | None:
     """The command's complaint, if it fails. Part of a file is not kept, or a second run would take it for whole."""
     if task.writes_itself:
-        done = subprocess.run(
-            task.words, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout, check=False
-        )
+        done = subprocess.run(task.words, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout, check=False)
     else:
         with task.target.open("xb") as file:
             whole = False

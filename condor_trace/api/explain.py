@@ -29,9 +29,7 @@ def explain(text: str = "") -> doc.Explanation:
     name = re.sub(r"^\w+\[|\]$", "", words).lower().replace("_", "-")
     meanings: list[doc.Meaning]
     if not words:
-        meanings = [
-            {"title": rule, "text": rule_meaning(rule)["text"].partition("\n")[0]} for rule in all_rules()
-        ]
+        meanings = [{"title": rule, "text": rule_meaning(rule)["text"].partition("\n")[0]} for rule in all_rules()]
     elif name in all_rules():
         meanings = [rule_meaning(name)]
     elif code := _CODE.fullmatch(words):
@@ -42,7 +40,7 @@ def explain(text: str = "") -> doc.Explanation:
         close = difflib.get_close_matches(name, all_rules(), 1)
         hint = f"Did you mean {close[0]}?" if close else "`condor-trace explain` lists the rules."
         raise TraceError(masked(f"{words!r} is no rule, code or log message that is known here. {hint}"))
-    return masked({"schema": 1, "meanings": meanings})
+    return masked(doc.Explanation(schema=1, meanings=meanings))
 
 
 def _of_a_line(line: str) -> list[doc.Meaning]:

@@ -36,9 +36,7 @@ class HostPlan(Plan):
         self._names = [machine_of(name) for name in names]
 
     def depth_of(self, log: Log) -> Depth:
-        asked = log.daemon == "startd" and any(
-            same_host(log.sources[0].host or "", name) for name in self._names
-        )
+        asked = log.daemon == "startd" and any(same_host(log.sources[0].host or "", name) for name in self._names)
         return Depth.DETAIL if asked else Depth.KEY
 
 
@@ -53,9 +51,7 @@ class FocusPlan(Plan):
         # The look-behind comes second, so that the engine can search for the plain digits.
         cluster = rb"%b(?<![1-9]%b)\." % ((selector.cluster.encode(),) * 2)
         self._cluster = re.compile(cluster + rb"\d")
-        self._job = (
-            re.compile(cluster + rb"0*%b(?!\d)" % selector.proc.encode()) if selector.proc else self._cluster
-        )
+        self._job = re.compile(cluster + rb"0*%b(?!\d)" % selector.proc.encode()) if selector.proc else self._cluster
         self._in_ads = re.compile(rb"Cluster(?:Id)?\W{1,9}(?:i>)?%b(?!\d)" % selector.cluster.encode())
         self._chosen: dict[Log, Selection] = {}
 
@@ -107,17 +103,9 @@ class FocusPlan(Plan):
         self._prepare_records(host, own)
 
     def _lines(self, found: dict[Log, Hits]) -> list[ev.Event]:
-        events = (
-            event
-            for log, hits in found.items()
-            for event in log.events(self.depth, Selection((), found=hits))
-        )
+        events = (event for log, hits in found.items() for event in log.events(self.depth, Selection((), found=hits)))
         cluster = f"{self._selector.cluster}."
-        return [
-            event
-            for event in events
-            if (event.job or "").startswith(cluster) or isinstance(event, _ANONYMOUS)
-        ]
+        return [event for event in events if (event.job or "").startswith(cluster) or isinstance(event, _ANONYMOUS)]
 
     def _shadow_spans(self, host: SubmitHost, lines: list[ev.Event], own: list[ev.Event]) -> list[Span]:
         """Where the SchedLog shows the cluster's shadows, and what it does not cover."""
@@ -157,9 +145,7 @@ class FocusPlan(Plan):
         return [job for job in pool.jobs() if job.events is not None]
 
     def machines(self, pool: Pool) -> Iterable[str]:
-        tries = (
-            each for job in self._jobs(pool) for own in (job.attempts, job.failed_claims) for each in own
-        )
+        tries = (each for job in self._jobs(pool) for own in (job.attempts, job.failed_claims) for each in own)
         return {pool.names.get(each.machine, each.machine) for each in tries if each.machine}
 
     def _of_machine(self, log: Log, pool: Pool) -> Selection:
@@ -169,21 +155,12 @@ class FocusPlan(Plan):
             offset = job.schedd.offset
             for attempt in job.attempts:
                 own_slot = (
-                    log.daemon == "startd"
-                    or not source.slot
-                    or (slot_label(attempt.slot or "") or "") in source.slot
+                    log.daemon == "startd" or not source.slot or (slot_label(attempt.slot or "") or "") in source.slot
                 )
-                if (
-                    own_slot
-                    and short_host(pool.names.get(attempt.machine or "", attempt.machine or "")) == name
-                ):
+                if own_slot and short_host(pool.names.get(attempt.machine or "", attempt.machine or "")) == name:
                     began = attempt.began - before if attempt.began_logged else -math.inf
                     spans.append((began - offset, (attempt.ended or math.inf) + self.window - offset))
-            times = (
-                each.opened.time - offset
-                for each in job.failed_claims
-                if short_host(each.machine or "") == name
-            )
+            times = (each.opened.time - offset for each in job.failed_claims if short_host(each.machine or "") == name)
             spans += [(time - self.window, time + self.window) for time in times if log.daemon == "startd"]
         denied = log.daemon == "startd" and any(job.failed_claims for job in self._jobs(pool)) and spans
         # A denial's reason is logged once, perhaps long before.
@@ -196,20 +173,16 @@ class FocusPlan(Plan):
             (attempt.began - job.schedd.offset, (attempt.ended or math.inf) - job.schedd.offset + 1)
             for job in self._jobs(pool)
             for attempt in job.attempts
-            if attempt.status not in (*JOB_EXITED, NOT_STARTED)
-            or attempt.find(ev.Reconnected, ev.ShadowResumed)
+            if attempt.status not in (*JOB_EXITED, NOT_STARTED) or attempt.find(ev.Reconnected, ev.ShadowResumed)
         ]
 
     def _of_negotiator(self, log: Log, pool: Pool) -> Selection:
         jobs, span = self._jobs(pool), log.span or (0, 0)
         ended = bool(jobs) and all(job.attempts and job.attempts[-1].status in JOB_EXITED for job in jobs)
         first = min(
-            (job.submitted - job.schedd.offset if job.submitted else -math.inf for job in jobs),
-            default=-math.inf,
+            (job.submitted - job.schedd.offset if job.submitted else -math.inf for job in jobs), default=-math.inf
         )
-        starts = sorted(
-            each.began - job.schedd.offset for job in jobs for each in job.attempts if not each.reused
-        )
+        starts = sorted(each.began - job.schedd.offset for job in jobs for each in job.attempts if not each.reused)
         last = max(job.attempts[-1].began - job.schedd.offset for job in jobs) if ended else math.inf
         hits = self._find(log, [(first - _SLACK, last + _SLACK)])
         spans = [(time - _SLACK, time + 1) for time in starts[-_MOST_MOMENTS:]]
@@ -220,15 +193,11 @@ class FocusPlan(Plan):
             if each.status == 107 and each.ended
         ][-_MOST_MOMENTS:]
         needles = [
-            (re.compile(CATALOGUES["negotiator"].needle(ev.Preempting)), each)
-            for each in self._interrupted(pool)
+            (re.compile(CATALOGUES["negotiator"].needle(ev.Preempting)), each) for each in self._interrupted(pool)
         ]
         sightings = [event.time for event in log.events(Depth.KEY, Selection((), found=hits[-1:]))]
         if not ended:
-            spans += [
-                (time - _NEGOTIATOR_TAIL, time + _SLACK)
-                for time in (*sightings, min(span[1], self.within[1]))
-            ]
+            spans += [(time - _NEGOTIATOR_TAIL, time + _SLACK) for time in (*sightings, min(span[1], self.within[1]))]
         return Selection(spans, needles, hits)
 
 
@@ -239,7 +208,8 @@ def _has_ended(own: list[ev.Event]) -> bool:
 
 def _unexplained(own: list[ev.Event]) -> list[Span]:
     """From each shadow's start to the next, where no line with the job's id says how that shadow ended."""
-    spans, running = [], {}
+    spans = []
+    running: dict[str | None, float] = {}
     for line in own:
         if isinstance(line, ev.ShadowStarted | ev.ShadowRecycled | ev.ShadowResumed):
             if line.job in running:
@@ -252,15 +222,9 @@ def _unexplained(own: list[ev.Event]) -> list[Span]:
 
 def _windows(own: list[ev.Event]) -> list[Span]:
     """Around the job's first and last moments. Between them, a job with many attempts has its own lines alone."""
-    moments = sorted(
-        {line.time // AROUND: line.time for line in own if not isinstance(line, ev.Transformed)}.values()
-    )
+    moments = sorted({line.time // AROUND: line.time for line in own if not isinstance(line, ev.Transformed)}.values())
     if len(moments) > _MOST_MOMENTS:
         moments = moments[:2] + moments[2 - _MOST_MOMENTS :]
     # A claim that fails names no job; the line after it does.
-    drops = [
-        (line.time - 1, line.time)
-        for line in own
-        if isinstance(line, ev.ClaimDropped) and not _has_ended(own)
-    ]
+    drops = [(line.time - 1, line.time) for line in own if isinstance(line, ev.ClaimDropped) and not _has_ended(own)]
     return [(time - AROUND, time + AROUND) for time in moments] + drops[-100:]

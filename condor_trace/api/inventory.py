@@ -84,9 +84,7 @@ def coverage(source: Source, described: doc.Source) -> doc.Coverage:
     return {
         **described,
         "records": records,
-        "understood": round(1 - len(unknown) / records, 4)
-        if records and source.daemon in CATALOGUED
-        else None,
+        "understood": round(1 - len(unknown) / records, 4) if records and source.daemon in CATALOGUED else None,
         "sampled": len(ranges) > 1,
         "unknown_examples": _commonest(source.text_at(event.offset) for event in unknown[:2000]),
     }

@@ -61,9 +61,7 @@ class Logs:
         self._period, self._window = Period(since, until), window
         self._progress = progress or (lambda done, total: None)
         self._done = self._size = 0
-        self._library = Library(
-            self.paths, Reading(time_format, year, read_zones(zones or {})), self._advance
-        )
+        self._library = Library(self.paths, Reading(time_format, year, read_zones(zones or {})), self._advance)
         self._size = self._library.size
 
     @property
@@ -89,9 +87,7 @@ class Logs:
         selector = JobSelector.parse(job_id)
         study, jobs = self._find(selector, FocusPlan(selector, Depth.ALL if raw else Depth.DETAIL))
         return masked(
-            job_report(study, jobs[0])
-            if len(jobs) == 1
-            else pool_report(study, f"cluster {selector.cluster}", jobs)
+            job_report(study, jobs[0]) if len(jobs) == 1 else pool_report(study, f"cluster {selector.cluster}", jobs)
         )
 
     def only_job(self) -> str | None:
@@ -127,9 +123,7 @@ class Logs:
         study = self._survey(Plan())
         if not (jobs := Filters(user=name).choose(study.pool)):
             known = listing(sorted({job.owner for job in study.pool.jobs() if job.owner}), 8) or "no user"
-            raise TraceError(
-                f"No job of {name} is in these logs. They cover {covered(study)}, and name {known}."
-            )
+            raise TraceError(f"No job of {name} is in these logs. They cover {covered(study)}, and name {known}.")
         return masked(pool_report(study, user_of(name), jobs))
 
     def jobs(
@@ -167,7 +161,7 @@ class Logs:
     def sources(self) -> doc.SourcesReport:
         site, study = self._join(Plan())
         files = [inventory.coverage(*each) for each in inventory.source_documents(site, study.pool)]
-        return masked({"schema": 1, "sources": files, "problems": inventory.problems(self._library)})
+        return masked(doc.SourcesReport(schema=1, sources=files, problems=inventory.problems(self._library)))
 
     # Getting logs in and out
 
@@ -185,9 +179,7 @@ class Logs:
         from condor_trace.api import collect
 
         selector = JobSelector.parse(job_id) if job_id else None
-        study, jobs = (
-            self._find(selector, FocusPlan(selector, Depth.KEY)) if selector else (self._survey(Plan()), None)
-        )
+        study, jobs = self._find(selector, FocusPlan(selector, Depth.KEY)) if selector else (self._survey(Plan()), None)
         how = collect.Transport(os.fspath(folder), ssh, log_folder, timeout)
         question = f"job {shlex.quote(job_id)}" if job_id else "pool"
         then = f"condor-trace {question} {' '.join(map(argument, [*self.paths, how.folder]))}"
@@ -237,9 +229,7 @@ class Logs:
     def _correlator(self, plan: Plan) -> Correlator:
         self._restart()
         site = Site(self._library, defer=plan.partial and self._size > LARGE)
-        if plan.partial and not (
-            self._is_large() and any(host.of("schedd", "shadow") for host in site.submit_hosts)
-        ):
+        if plan.partial and not (self._is_large() and any(host.of("schedd", "shadow") for host in site.submit_hosts)):
             site.open_all()
             plan = plan.in_full()
         if not self._library.sources:

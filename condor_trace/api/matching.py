@@ -60,11 +60,7 @@ def _job(sources: list[Source], selector: JobSelector) -> tuple[str, _Saved]:
     found: list[tuple[str, _Saved]] = []
     others: set[str] = set()
     for saved in _ads(sources):
-        cluster, proc, schedd = (
-            saved.ad.integer("clusterid"),
-            saved.ad.integer("procid"),
-            schedd_name(saved.ad),
-        )
+        cluster, proc, schedd = (saved.ad.integer("clusterid"), saved.ad.integer("procid"), schedd_name(saved.ad))
         if cluster is None:
             note_flaws(*saved)
         elif selector.selects(job_id := f"{cluster}.{proc or 0}") and (not schedd or selector.allows(schedd)):

@@ -22,15 +22,12 @@ class _Abandoned(Exception):
 
 
 def _documents(correlator: Correlator, events: Iterable[ev.Event]) -> list[doc.Event]:
-    clocks = {
-        source.path: host.schedd.clock for host in correlator.site.submit_hosts for source in host.sources
-    }
+    clocks = {source.path: host.schedd.clock for host in correlator.site.submit_hosts for source in host.sources}
     pool = correlator.pool
     return [
         masked(
             event_document(
-                each,
-                each.timeline.schedd.clock if each.timeline else clocks.get(each.source.path, pool.clock),
+                each, each.timeline.schedd.clock if each.timeline else clocks.get(each.source.path, pool.clock)
             )
         )
         for each in events
@@ -42,9 +39,7 @@ def in_time_order(correlator: Correlator) -> Iterator[doc.Event]:
     seen = correlator.plan.record()
     correlator.run()
     offsets = {s.path: host.schedd.offset for host in correlator.site.submit_hosts for s in host.sources}
-    seen.sort(
-        key=lambda e: by_time(e) - (e.timeline.schedd.offset if e.timeline else offsets.get(e.source.path, 0))
-    )
+    seen.sort(key=lambda e: by_time(e) - (e.timeline.schedd.offset if e.timeline else offsets.get(e.source.path, 0)))
     return iter(_documents(correlator, seen))
 
 

@@ -110,9 +110,7 @@ class Ad:
         try:
             return {name.lower(): _json_text(value) for name, value in json.loads(self.text).items()}
         except (ValueError, RecursionError) as error:
-            self.flaws.append(
-                Flaw(getattr(error, "pos", 0), f"it is not JSON: {getattr(error, 'msg', 'too deep')}")
-            )
+            self.flaws.append(Flaw(getattr(error, "pos", 0), f"it is not JSON: {getattr(error, 'msg', 'too deep')}"))
             return {}
 
     def _from_xml(self) -> dict[str, str]:

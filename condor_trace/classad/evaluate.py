@@ -52,9 +52,7 @@ class Scope:
             return UNDEFINED
         if place not in self._values:
             if len(self._open) >= MAX_REFERENCES:
-                return self._flaw(
-                    ad, key, f"counts as unknown: references nest past the limit of {MAX_REFERENCES}"
-                )
+                return self._flaw(ad, key, f"counts as unknown: references nest past the limit of {MAX_REFERENCES}")
             self._open.add(place)
             try:
                 self._values[place] = self.evaluate(node, ad)
@@ -135,19 +133,14 @@ class Scope:
         if name == "time" and not arguments:
             return self._now()
         values = [self.evaluate(argument, ad) for argument in arguments]
-        return (
-            self._eval(values[0], ad) if name == "eval" and len(values) == 1 else functions.call(name, values)
-        )
+        return self._eval(values[0], ad) if name == "eval" and len(values) == 1 else functions.call(name, values)
 
     def _in_each(self, node: s.Node, ads: Value, ad: Ad, count: bool) -> Value:
         if not isinstance(ads, list):
             return 0 if count and ads is UNDEFINED else first_special(ads) or ERROR
         if isinstance(node, s.Name) and (holder := self.holder(node, ad)):
             node = holder.node(node.key) or node
-        results = [
-            self.evaluate(node, each) if isinstance(each, Ad) else first_special(each) or ERROR
-            for each in ads
-        ]
+        results = [self.evaluate(node, each) if isinstance(each, Ad) else first_special(each) or ERROR for each in ads]
         if count:
             return UNKNOWN if UNKNOWN in results else sum(truth(result) is True for result in results)
         return results

@@ -29,13 +29,7 @@ def call(name: str, arguments: list[Value]) -> Value:
             result = _TOLERANT[name](*arguments)
         else:
             result = first_special(*arguments) or _STRICT[name](*arguments) if name in _STRICT else ERROR
-    except (
-        TypeError,
-        ValueError,
-        ArithmeticError,
-        LookupError,
-        re.error,
-    ):  # wrong count or type of arguments
+    except (TypeError, ValueError, ArithmeticError, LookupError, re.error):  # wrong count or type of arguments
         return ERROR
     return UNKNOWN if isinstance(result, str) and len(result) > _MAX_TEXT else result
 
@@ -121,9 +115,7 @@ def _list_member(fold: Callable[[str], str], item: Value, text: Value, delimiter
 def _subset(fold: Callable[[str], str], some: Value, every: Value, delimiters: Value = ", ") -> Value:
     if some is UNDEFINED and every is UNDEFINED:
         return UNDEFINED
-    wanted, had = (
-        {fold(item) for item in _items("" if x is UNDEFINED else x, delimiters)} for x in (some, every)
-    )
+    wanted, had = ({fold(item) for item in _items("" if x is UNDEFINED else x, delimiters)} for x in (some, every))
     return wanted <= had
 
 
@@ -184,9 +176,7 @@ def _aggregate(name: str, items: Value) -> Value:
 
 
 def _list_aggregate(name: str, text: Value, delimiters: Value = ", ") -> Value:
-    return _aggregate(
-        name, [int(x) if x.lstrip("-").isdigit() else float(x) for x in _items(text, delimiters)]
-    )
+    return _aggregate(name, [int(x) if x.lstrip("-").isdigit() else float(x) for x in _items(text, delimiters)])
 
 
 def _compare(left: Any, right: Any) -> int:
@@ -195,9 +185,7 @@ def _compare(left: Any, right: Any) -> int:
 
 def _versions(left: Value, right: Value) -> int:
     def key(version: Value) -> list[str]:
-        return [
-            part.zfill(20) if part.isdigit() else part for part in re.findall(r"\d+|\D", _string(version))
-        ]
+        return [part.zfill(20) if part.isdigit() else part for part in re.findall(r"\d+|\D", _string(version))]
 
     return _compare(key(left), key(right))
 
@@ -259,20 +247,14 @@ _STRICT: dict[str, _Function] = {
     "toupper": lambda value: _string(value).upper(),
     "strcmp": lambda left, right: _compare(_string(left), _string(right)),
     "stricmp": lambda left, right: _compare(_string(left).lower(), _string(right).lower()),
-    "size": lambda value: len(
-        {*value.sources, *value.nodes} if isinstance(value, Ad) else _typed(value, str | list)
-    ),
+    "size": lambda value: len({*value.sources, *value.nodes} if isinstance(value, Ad) else _typed(value, str | list)),
     "substr": _substr,
     "member": _member,
-    "regexp": partial(
-        _regexp, lambda pattern, text, *o: bool(_pattern(pattern, *o).search(_typed(text, str)))
-    ),
+    "regexp": partial(_regexp, lambda pattern, text, *o: bool(_pattern(pattern, *o).search(_typed(text, str)))),
     "regexps": partial(_regexp, _regexps),
     "replace": partial(_regexp, partial(_replace, 1)),
     "replaceall": partial(_regexp, partial(_replace, 0)),
-    "regexpmember": partial(
-        _regexp, lambda p, items, *o: any(map(_pattern(p, *o).search, _typed(items, list)))
-    ),
+    "regexpmember": partial(_regexp, lambda p, items, *o: any(map(_pattern(p, *o).search, _typed(items, list)))),
     "stringlist_regexpmember": partial(
         _regexp, lambda p, text, by=", ", *o: any(map(_pattern(p, *o).search, _items(text, by)))
     ),

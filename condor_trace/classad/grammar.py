@@ -103,9 +103,7 @@ def _ranked(operands: Sequence[s.Node], operators: Sequence[str], level: int = 0
     if not cuts:
         return _ranked(operands, operators, level + 1)
     bounds = zip([-1, *cuts], [*cuts, len(operators)], strict=True)
-    parts = (
-        _ranked(operands[low + 1 : high + 1], operators[low + 1 : high], level + 1) for low, high in bounds
-    )
+    parts = (_ranked(operands[low + 1 : high + 1], operators[low + 1 : high], level + 1) for low, high in bounds)
     return s.Chain(tuple(operators[index] for index in cuts), tuple(parts))
 
 

@@ -63,9 +63,7 @@ def match(job: Ad, slot: Ad) -> SlotMatch:
     state = slot.string("state")
     closed = state in _CLOSED_STATES and slot.number("requirements") == 0
     if closed:  # such a slot advertises Requirements = False, which hides its policy
-        policy = tuple(
-            s.Name(name, name.lower()) for name in ("START", "WithinResourceLimits") if name.lower() in slot
-        )
+        policy = tuple(s.Name(name, name.lower()) for name in ("START", "WithinResourceLimits") if name.lower() in slot)
         slot = slot.with_values({"requirements": s.Chain(("&&",) * len(policy), (s.Constant(True), *policy))})
     result = _match(job, slot)
     fit: Fit = "unknown" if result.matches is None else "never"

@@ -76,9 +76,7 @@ class Parenthesized(NamedTuple):
     inner: Node
 
 
-Node: TypeAlias = (
-    Constant | Name | Select | Index | Unary | Chain | Conditional | Call | ListOf | AdOf | Parenthesized
-)
+Node: TypeAlias = Constant | Name | Select | Index | Unary | Chain | Conditional | Call | ListOf | AdOf | Parenthesized
 
 
 def scalar_text(value: Scalar) -> str:
@@ -104,9 +102,7 @@ def unparse(node: Node) -> str:
         case Unary(operator, operand):
             return operator + unparse(operand)
         case Chain(operators, operands):
-            rest = (
-                f" {each} {unparse(operand)}" for each, operand in zip(operators, operands[1:], strict=True)
-            )
+            rest = (f" {each} {unparse(operand)}" for each, operand in zip(operators, operands[1:], strict=True))
             return unparse(operands[0]) + "".join(rest)
         case Conditional(condition, then, otherwise):
             return f"{unparse(condition)} ? {unparse(then)} : {unparse(otherwise)}"

@@ -1,5 +1,6 @@
 """Thin commands over the API. Nothing heavy is imported until a command runs."""
 
+import contextlib
 import gc
 import os
 import signal
@@ -27,8 +28,6 @@ def _interrupted(number: int, _frame: object) -> None:
 def _leave(status: int) -> None:
     """Without taking that graph apart, which would take seconds."""
     for stream in (sys.stdout, sys.stderr):
-        try:
+        with contextlib.suppress(OSError):
             stream.flush()
-        except OSError:
-            pass
     os._exit(status)

@@ -47,9 +47,7 @@ class _Commands(click.Group):
             ctx.exit(1)
 
 
-@click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
-)
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, message="%(prog)s %(version)s")
 def group() -> None:
     """Say why an HTCondor job did not run, from the logs of all its hosts.
@@ -111,13 +109,7 @@ def look(as_json: bool, html: str | None, fail_on: str | None, fix_by: str | Non
 @options.alerting
 @options.reading
 def job(
-    job_id: str,
-    raw: bool,
-    as_json: bool,
-    html: str | None,
-    fail_on: str | None,
-    fix_by: str | None,
-    **reading: Any,
+    job_id: str, raw: bool, as_json: bool, html: str | None, fail_on: str | None, fix_by: str | None, **reading: Any
 ) -> None:
     """What happened to this job, and why?
 
@@ -197,9 +189,8 @@ def jobs(ids: bool, as_csv: bool, as_json: bool, **reading: Any) -> None:
     with opened(**reading) as logs:
         report = logs.jobs(**filters)
     if ids and len(schedds := {each["schedd"] or "(unnamed)" for each in report["jobs"]}) > 1:
-        raise UsageError(
-            f"These jobs are of several schedds, whose ids may clash. Add --schedd with one of: {', '.join(sorted(schedds))}"
-        )
+        names = ", ".join(sorted(schedds))
+        raise UsageError(f"These jobs are of several schedds, whose ids may clash. Add --schedd with one of: {names}")
     if ids:
         sys.stdout.writelines(f"{each['id']}\n" for each in report["jobs"])
     elif as_csv:
@@ -365,11 +356,7 @@ def collect(
     """
     from condor_trace.render.tools import collect_page
 
-    job_id = (
-        paths[0]
-        if paths and is_job_id(paths[0]) and ("." in paths[0] or not os.path.lexists(paths[0]))
-        else None
-    )
+    job_id = paths[0] if paths and is_job_id(paths[0]) and ("." in paths[0] or not os.path.lexists(paths[0])) else None
     with opened(paths[bool(job_id) :], **reading) as logs:
         report = logs.collect(job_id, folder=folder, run=run, ssh=ssh, log_folder=log_folder, timeout=timeout)
     show(report, collect_page, as_json)
@@ -381,12 +368,7 @@ def collect(
 @group.command()
 @click.argument("job_id", metavar="ID")
 @click.option(
-    "-o",
-    "--output",
-    required=True,
-    type=click.Path(dir_okay=False),
-    metavar="FILE",
-    help="The zip archive to make.",
+    "-o", "--output", required=True, type=click.Path(dir_okay=False), metavar="FILE", help="The zip archive to make."
 )
 @click.option("--anonymize", is_flag=True, help="Replace users, hosts, addresses and home paths.")
 @options.as_json

@@ -25,9 +25,9 @@ def _together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
 
 
 def paths(command: F) -> F:
-    return click.argument(
-        "paths", nargs=-1, type=click.Path(readable=False, allow_dash=True), metavar="[PATH]..."
-    )(command)
+    return click.argument("paths", nargs=-1, type=click.Path(readable=False, allow_dash=True), metavar="[PATH]...")(
+        command
+    )
 
 
 def as_json(command: F) -> F:
@@ -44,9 +44,7 @@ def reading(command: F) -> F:
     return _together(
         click.option("--since", metavar="TIME", help="From this time: 1h, 2d, 10:50, '2026-12-25 10:50'."),
         click.option("--until", metavar="TIME", help="Up to this time."),
-        click.option(
-            "--tz", multiple=True, metavar="HOST=ZONE", help="A host's time zone, in place of the estimate."
-        ),
+        click.option("--tz", multiple=True, metavar="HOST=ZONE", help="A host's time zone, in place of the estimate."),
         click.option(
             "--window",
             type=click.FloatRange(0, 86400),
@@ -54,14 +52,9 @@ def reading(command: F) -> F:
             metavar="SECONDS",
             help="How far apart two hosts may log one moment.  [default: 3]",
         ),
+        click.option("--time-format", metavar="FORMAT", help="The site's DEBUG_TIME_FORMAT, where it is ambiguous."),
         click.option(
-            "--time-format", metavar="FORMAT", help="The site's DEBUG_TIME_FORMAT, where it is ambiguous."
-        ),
-        click.option(
-            "--year",
-            type=click.IntRange(1991, 2199),
-            metavar="YEAR",
-            help="The year in which logs without one end.",
+            "--year", type=click.IntRange(1991, 2199), metavar="YEAR", help="The year in which logs without one end."
         ),
         paths,
     )(command)
@@ -73,17 +66,13 @@ def alerting(command: F) -> F:
             "--fail-on", type=click.Choice(SEVERITIES), help="Exit with 3 on a finding this severe, or worse."
         ),
         click.option(
-            "--fix-by",
-            type=click.Choice(["site", "user"]),
-            help="Let --fail-on count only what this party can fix.",
+            "--fix-by", type=click.Choice(["site", "user"]), help="Let --fail-on count only what this party can fix."
         ),
     )(command)
 
 
 @contextmanager
-def opened(
-    paths: tuple[str, ...], tz: tuple[str, ...] = (), quiet: bool = False, **options: Any
-) -> Iterator["Logs"]:
+def opened(paths: tuple[str, ...], tz: tuple[str, ...] = (), quiet: bool = False, **options: Any) -> Iterator["Logs"]:
     """Files that could not be used are named on leaving, whether or not there was an answer."""
     from condor_trace.api.logs import Logs
 

@@ -88,9 +88,7 @@ class ProgressBar:
                 progress.TaskProgressColumn(),
                 progress.TimeElapsedColumn(),
             )
-            self._bar = progress.Progress(
-                *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
-            )
+            self._bar = progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
             self._bar.add_task("")
             self._bar.start()
         self._bar.update(self._bar.task_ids[0], completed=min(done, total * 0.99), total=total)

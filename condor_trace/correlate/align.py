@@ -42,9 +42,7 @@ def _vote(deltas: list[float], tolerance: Tolerance) -> float | None:
     """The median of the largest group that agrees. Periodic lines tie, and then a whole zone wins."""
     deltas.sort()
     width = max(_AGREEMENT, tolerance.lag / 2)
-    groups = {
-        each: (bisect_left(deltas, each - width), bisect_right(deltas, each + width)) for each in deltas
-    }
+    groups = {each: (bisect_left(deltas, each - width), bisect_right(deltas, each + width)) for each in deltas}
     support = {each: high - low for each, (low, high) in groups.items()}
     most = max(support.values(), default=0)
     plausible = [each for each in support if support[each] * 2 >= most and _skew(each) <= tolerance.lag]
@@ -59,9 +57,7 @@ def estimate(anchors: Iterable[Anchor], known: Known, tolerance: Tolerance) -> S
     deltas: list[float] = []
     certain: list[tuple[float, float]] = []
     for key, time in anchors:
-        near = [
-            other - time for other in known.get(key, ())[-_MOST_PER_KEY:] if abs(other - time) <= _FARTHEST
-        ]
+        near = [other - time for other in known.get(key, ())[-_MOST_PER_KEY:] if abs(other - time) <= _FARTHEST]
         deltas += near if len(deltas) < 100_000 else ()
         if len(near) == 1:
             certain.append((time, near[0]))

@@ -95,8 +95,8 @@ class Correlator:
         self._machines()
         for log in self.site.negotiators:
             self._negotiator(log)
-        self._bystanders()
         self._complete_names()
+        self._bystanders()
         for source in self.site.slot_ads:
             source.consulted = True
             self.pool.slot_ads += [SavedAd(source, offset, text) for offset, text in ad_texts(source)]
@@ -136,15 +136,11 @@ class Correlator:
         if not others:
             return
         recorded = others[0].sources[0].shift
-        found = (
-            hosts.own_zone(host.logs) if recorded is None else recorded * (1 if others[0].absolute else -1)
-        )
+        found = hosts.own_zone(host.logs) if recorded is None else recorded * (1 if others[0].absolute else -1)
         schedd.utc_offset = found
         offset = utc_offset(schedd, max((log.span or (0, 0))[1] for log in host.logs))
         for log in others:
-            log.shift = Shift(
-                (offset if log.absolute else -offset,), (), "assumed" if found is None else "estimated"
-            )
+            log.shift = Shift((offset if log.absolute else -offset,), (), "assumed" if found is None else "estimated")
 
     def _machines(self) -> None:
         pool = self.pool
@@ -189,9 +185,7 @@ class Correlator:
                 StarterLogJoin(join, log.sources[0].slot).run(self._read(log))
 
     def _note_unaligned(self, host: str) -> None:
-        message = (
-            f"No pair of lines gives {short_host(host)}'s clock, so it is taken to be the submit host's."
-        )
+        message = f"No pair of lines gives {short_host(host)}'s clock, so it is taken to be the submit host's."
         self.pool.unaligned[host] = Gap(f"{message} If it is not, give --tz HOST=ZONE.")
 
     def _negotiator(self, log: Log) -> None:
@@ -212,13 +206,13 @@ class Correlator:
     def _bystanders(self) -> None:
         """Masters and collectors take the clock of the other logs of their host."""
         groups: dict[tuple[str | None, str], list[Source]] = {}
+        full_names = {short_host(host): host for log in self.site.logs if (host := log.sources[0].host)}
         for source in self.site.bystanders:
-            source.host = (
-                source.host or self.pool.names.get(source.ip or "") or folder_host(source) or source.ip
+            host = source.host or self.pool.names.get(source.ip or "") or folder_host(source) or source.ip
+            source.host = full_names.get(host or "", host)
+            groups.setdefault((source.host, source.name if source.daemon == "other" else source.daemon), []).append(
+                source
             )
-            groups.setdefault(
-                (source.host, source.name if source.daemon == "other" else source.daemon), []
-            ).append(source)
         shifts = {(short_host(log.sources[0].host or ""), log.absolute): log.shift for log in self.site.logs}
         for (host, _), sources in groups.items():
             self.site.set_clock(sources, self.site.zone_of(host))

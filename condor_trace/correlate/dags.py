@@ -59,8 +59,6 @@ def _own_job(dag: Dag, schedd: Schedd, exited: ev.Event) -> Timeline | None:
     ended = [
         job
         for job in schedd.jobs.values()
-        if job.universe == "scheduler"
-        and (end := job.find(ev.Terminated))
-        and abs(end.time - exited.time) <= _SLACK
+        if job.universe == "scheduler" and (end := job.find(ev.Terminated)) and abs(end.time - exited.time) <= _SLACK
     ]
     return ended[0] if len(ended) == 1 else None

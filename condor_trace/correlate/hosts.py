@@ -52,11 +52,7 @@ def _estimates(anchors: Sequence[Anchor], known: KnownBySchedd, tolerance: Toler
 
 
 def _sampled_then_all(
-    log: Log,
-    known: KnownBySchedd,
-    key: Callable[[ev.Event], Hashable],
-    tolerance: Tolerance,
-    clusters: Iterable[str],
+    log: Log, known: KnownBySchedd, key: Callable[[ev.Event], Hashable], tolerance: Tolerance, clusters: Iterable[str]
 ) -> dict[Schedd, Shift]:
     """A sample will do where it has enough pairs and they agree."""
     anchors = [(key(event), event.time) for event in _job_lines(log, None)]
@@ -67,9 +63,7 @@ def _sampled_then_all(
     return _estimates([(key(event), event.time) for event in _job_lines(log, clusters)], known, tolerance)
 
 
-def machine_clock(
-    log: Log, attempts: Sequence[Attempt], claims: Sequence[FailedClaim]
-) -> dict[Schedd, Shift]:
+def machine_clock(log: Log, attempts: Sequence[Attempt], claims: Sequence[FailedClaim]) -> dict[Schedd, Shift]:
     """A shadow's ACCEPTED and the startd's `Remote job ID` are simultaneous. Refusals must do where none ran."""
     ran: KnownBySchedd = {}
     refused: KnownBySchedd = {}
@@ -85,13 +79,15 @@ def machine_clock(
         return found
     for claim in claims:
         if claim.job:
-            key = (ev.ClaimingFailed if claim.refused else ev.PermissionDenied, None)
-            refused.setdefault(claim.job.schedd, {}).setdefault(key, []).append(claim.opened.time)
+            for kind in [ev.ClaimingFailed] if claim.refused else [ev.PermissionDenied, ev.AuthenticationFailed]:
+                refused.setdefault(claim.job.schedd, {}).setdefault((kind, None), []).append(claim.opened.time)
     if not refused:
         return {}
-    kinds = (ev.ActivationDeclined, ev.ClaimingFailed, ev.PermissionDenied)
+    kinds = (ev.ActivationDeclined, ev.ClaimingFailed, ev.PermissionDenied, ev.AuthenticationFailed)
     events = (event for event in log.events(Depth.KEY) if isinstance(event, kinds))
-    anchors = {((type(e), e.slot if isinstance(e, ev.ActivationDeclined) else None), e.time) for e in events}
+    anchors: set[Anchor] = {
+        ((type(e), e.slot if isinstance(e, ev.ActivationDeclined) else None), e.time) for e in events
+    }
     return _estimates(list(anchors), refused, _SAME_KIND)
 
 
@@ -99,9 +95,7 @@ def negotiator_clock(log: Log, pool: Pool) -> dict[Schedd, Shift]:
     """The first match of a request mostly goes to the job that labels it, a moment later."""
     known: KnownBySchedd = {}
     for job in pool.jobs():
-        starts = [
-            (each.machine, each.began) for each in job.attempts if each.began_logged and not each.reused
-        ]
+        starts = [(each.machine, each.began) for each in job.attempts if each.began_logged and not each.reused]
         for machine, time in starts + [(claim.machine, claim.opened.time) for claim in job.failed_claims]:
             known.setdefault(job.schedd, {}).setdefault((job.id, short_host(machine or "")), []).append(time)
     if not known:
@@ -125,9 +119,7 @@ def name_schedds(log: Log, pool: Pool) -> None:
         clusters = {job.cluster for job in schedd.jobs.values()}
         votes = Counter(event.address[:2] for event in free if cluster_of(event.job or "") in clusters)
         everyone = Counter(event.address[:2] for event in free)
-        for (ip, alias), _ in (
-            votes or (everyone if len(everyone) == len(nameless) == 1 else votes)
-        ).most_common(1):
+        for (ip, alias), _ in (votes or (everyone if len(everyone) == len(nameless) == 1 else votes)).most_common(1):
             schedd.ips.add(ip or "")
             schedd.name = alias or schedd.name
 
@@ -143,9 +135,7 @@ def own_zone(logs: Sequence[Log]) -> float | None:
         return (event.job, "began") if isinstance(event, _BEGINNINGS) else None
 
     anything = re.compile(rb"\d\.\d|Cluster")
-    epoch = [
-        event for log in logs if log.absolute for event in sample(log, anything) if event.job and key(event)
-    ]
+    epoch = [event for log in logs if log.absolute for event in sample(log, anything) if event.job and key(event)]
     clusters = sorted({cluster_of(event.job or "") for event in epoch})[-20:]
     if not clusters:
         return None
@@ -167,10 +157,7 @@ def name_machines(site: Site, pool: Pool, attempts: dict[str, list[Attempt]]) ->
     groups: dict[object, list[Source]] = {}
     for source in site.execute:
         folder = source.name.rpartition("/")[0]
-        own_folder = source.name.rpartition("/")[2].startswith("Start") and _stem(source) in (
-            "StartLog",
-            "StarterLog",
-        )
+        own_folder = source.name.rpartition("/")[2].startswith("Start") and _stem(source) in ("StartLog", "StarterLog")
         groups.setdefault(source.host or source.ip or (folder if own_folder else source), []).append(source)
     machines: dict[str, list[Source]] = {}
     for sources in groups.values():
@@ -199,7 +186,7 @@ def _suffix(source: Source) -> str:
 
 def _known(pool: Pool, name: str | None) -> str | None:
     machine = pool.find_machine(name) if name else None
-    return machine and machine.name
+    return machine.name if machine else None
 
 
 def _by_its_jobs(site: Site, sources: list[Source], attempts: dict[str, list[Attempt]]) -> str | None:
@@ -214,9 +201,7 @@ def _by_its_jobs(site: Site, sources: list[Source], attempts: dict[str, list[Att
         for source in sources:
             for event in _job_lines(Log([source], site.library.progress), clusters):
                 label = event.slot or source.slot
-                votes.update(
-                    m for m, own in where.get(event.job, ()) if not own or not label or label.startswith(own)
-                )
+                votes.update(m for m, own in where.get(event.job, ()) if not own or not label or label.startswith(own))
         ranked = votes.most_common(2)
         if ranked and (len(ranked) == 1 or ranked[0][1] > ranked[1][1]):
             return ranked[0][0]

@@ -68,9 +68,7 @@ def file(event: ev.Event, job: Timeline, attempt: Attempt | None = None) -> None
         job.events.append(event)
 
 
-def file_foreign(
-    event: ev.Event, job: Timeline, attempt: Attempt | None = None, inferred: bool = False
-) -> None:
+def file_foreign(event: ev.Event, job: Timeline, attempt: Attempt | None = None, inferred: bool = False) -> None:
     """File another host's event, which is still on the first schedd's clock."""
     if job.schedd.offset:
         event.time += job.schedd.offset
@@ -85,13 +83,7 @@ def mark(owner: Attempt | Timeline, event: ev.Event) -> None:
         owner.marks += (event,)
 
 
-_REPETITIVE = (
-    ev.UserLogFailed,
-    ev.ConnectFailed,
-    ev.ActivationDelayed,
-    ev.MatchedOffline,
-    ev.AuthenticationFailed,
-)
+_REPETITIVE = (ev.UserLogFailed, ev.ConnectFailed, ev.ActivationDelayed, ev.MatchedOffline, ev.AuthenticationFailed)
 
 
 def file_change(event: ev.Event, job: Timeline, attempt: Attempt | None = None) -> None:

@@ -88,20 +88,14 @@ class Log:
         return source.between(span[0] - max(self.shift.seconds), span[1] - min(self.shift.seconds))
 
     def find(self, needle: re.Pattern[bytes], span: Span = ALWAYS) -> list[tuple[Source, Range]]:
-        return [
-            (source, hit)
-            for source in self.sources
-            for hit in source.find(needle, *self.between(source, span))
-        ]
+        return [(source, hit) for source in self.sources for hit in source.find(needle, *self.between(source, span))]
 
     def ranges(self, selection: Selection) -> list[tuple[Source, list[Range]]]:
         hits = [*selection.found, *(hit for needle in selection.needles for hit in self.find(*needle))]
         spans = merged(selection.spans)
         chosen = []
         for source in self.sources:
-            wanted = [self.between(source, span) for span in spans] + [
-                hit for own, hit in hits if own is source
-            ]
+            wanted = [self.between(source, span) for span in spans] + [hit for own, hit in hits if own is source]
             ranges = [(int(start), int(end)) for start, end in merged(wanted) if start < end]
             if ranges:
                 chosen.append((source, ranges))
@@ -116,9 +110,7 @@ class Log:
             return iter(heapq.merge(*streams, key=by_time))
         return chain.from_iterable(streams)
 
-    def _batches(
-        self, source: Source, ranges: list[Range], depth: Depth, within: Span
-    ) -> Iterator[list[ev.Event]]:
+    def _batches(self, source: Source, ranges: list[Range], depth: Depth, within: Span) -> Iterator[list[ev.Event]]:
         source.consulted = True
         for start, end in ranges:
             batches = read(source, [(start, end)], depth)

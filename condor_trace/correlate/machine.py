@@ -8,15 +8,7 @@ from collections.abc import Sequence
 from condor_trace.correlate.ledger import Ledger, open_attempt
 from condor_trace.model import events as ev
 from condor_trace.model.codes import REFUSAL_CODES
-from condor_trace.model.jobs import (
-    ACCEPTED,
-    RECORD,
-    SCHEDD,
-    SHADOW,
-    STARTER,
-    Attempt,
-    FailedClaim,
-)
+from condor_trace.model.jobs import ACCEPTED, RECORD, SCHEDD, SHADOW, STARTER, Attempt, FailedClaim
 from condor_trace.model.names import Address, parent_label, slot_label
 from condor_trace.model.pool import Machine
 
@@ -44,9 +36,7 @@ def was_turned_away(attempt: Attempt) -> bool:
 def fits(attempt: Attempt, label: str | None) -> bool:
     """The schedd may know only the partitionable slot, and a single-slot machine names none."""
     own = slot_label(attempt.slot or "")
-    return (
-        not label or not own or own == label or (not attempt.seen_by & SHADOW and own == parent_label(label))
-    )
+    return not label or not own or own == label or (not attempt.seen_by & SHADOW and own == parent_label(label))
 
 
 class MachineJoin:
@@ -69,11 +59,7 @@ class MachineJoin:
         """The attempt of the job that this line names."""
         best, distance = None, float("inf")
         for attempt in self._by_job.get(event.job or "", ()):
-            if (
-                attempt.seen_by & side
-                or not fits(attempt, label)
-                or (attempt.marks and was_turned_away(attempt))
-            ):
+            if attempt.seen_by & side or not fits(attempt, label) or (attempt.marks and was_turned_away(attempt)):
                 continue
             time = event.time + attempt.job.schedd.offset
             gap = abs(time - attempt.began)
@@ -92,11 +78,7 @@ class MachineJoin:
         latest = next(
             (each for each in reversed(attempts[max(0, high - 20) : high]) if not was_turned_away(each)), None
         )
-        return (
-            latest
-            if latest and latest.contains(time + latest.job.schedd.offset, self.ledger.window)
-            else None
-        )
+        return latest if latest and latest.contains(time + latest.job.schedd.offset, self.ledger.window) else None
 
     def adopt(self, event: ev.Event, label: str | None, peer: Address) -> Attempt | None:
         """An attempt that only this machine's logs show."""

@@ -130,9 +130,7 @@ class NegotiationJoin:
         self._request, self._answered, self._cache_line = event, False, None
 
     def _job(self, event: ev.Event, turn: Turn, job_id: str) -> Timeline:
-        job = turn.schedd.jobs.get(job_id) or self._ledger.job(
-            turn.schedd, job_id, event.time + turn.schedd.offset
-        )
+        job = turn.schedd.jobs.get(job_id) or self._ledger.job(turn.schedd, job_id, event.time + turn.schedd.offset)
         set_submitter(job, turn.submitter)
         request = self._request
         if request and request.job != job_id:
@@ -168,9 +166,7 @@ class NegotiationJoin:
         cycle = self._cycle_at(event)
         job = self._job(event, turn, job_id)
         demand = self._demand(job)
-        demand.in_this_cycle = (
-            demand.in_this_cycle + 1 if demand.matches and demand.matches[-1][0] is cycle else 1
-        )
+        demand.in_this_cycle = demand.in_this_cycle + 1 if demand.matches and demand.matches[-1][0] is cycle else 1
         demand.most_in_a_cycle = max(demand.most_in_a_cycle, demand.in_this_cycle)
         demand.matches.append((cycle, event))
         cycle.matched += 1
@@ -224,12 +220,7 @@ class NegotiationJoin:
         for attempt in reversed(self._pool.attempts_on.get(machine_of(event.slot), ())):
             same_user = attempt.job.submitter in (None, user_of(event.victim))
             time = event.time + attempt.job.schedd.offset
-            if (
-                attempt.slot == event.slot
-                and same_user
-                and attempt.began <= time
-                and attempt.contains(time, 1)
-            ):
+            if attempt.slot == event.slot and same_user and attempt.began <= time and attempt.contains(time, 1):
                 file_foreign(event, attempt.job, attempt, True)
                 return
         self._pool.incidents.append(event)
@@ -241,9 +232,7 @@ class NegotiationJoin:
             self._cache_line = event
         elif isinstance(event, ev.GroupTurn | ev.GroupUsage | ev.GroupAtQuota):
             self.groups.add(event.group)
-            used_up = (
-                isinstance(event, ev.GroupUsage) and event.usage >= event.quota > 0 and event.surplus == "N"
-            )
+            used_up = isinstance(event, ev.GroupUsage) and event.usage >= event.quota > 0 and event.surplus == "N"
             if isinstance(event, ev.GroupAtQuota) or (used_up and isinstance(event, ev.GroupUsage)):
                 self._cycle_at(event).groups_at_quota.setdefault(event.group, event)
         elif isinstance(event, ev.Skipped):

@@ -27,7 +27,7 @@ def _order(source: Source) -> tuple[bool, float, int, int, str]:
 
 
 def _is_live(source: Source) -> bool:
-    return not source.name.endswith(".old") and not source.name[-7:-6] == "T"
+    return not source.name.endswith(".old") and source.name[-7:-6] != "T"
 
 
 def _meet(one: Source, other: Source) -> bool:
@@ -53,9 +53,7 @@ def _without(source: Source, earlier: Source, spool: Spool) -> Source:
     wanted = {record.rstrip() for _, record in source.records(*mine)}
     seen = Counter(text for _, record in earlier.records(*theirs) if (text := record.rstrip()) in wanted)
     # Two rotated files meet within a second, where the same line may well be logged twice.
-    if not seen or (
-        first == last and len(seen) < 3 and (span[1] > last or other[0] < first) and not source.excerpt
-    ):
+    if not seen or (first == last and len(seen) < 3 and (span[1] > last or other[0] < first) and not source.excerpt):
         return source
     repeats = []
     for offset, record in source.records(*mine):
@@ -67,9 +65,7 @@ def _without(source: Source, earlier: Source, spool: Spool) -> Source:
         return source.part(end, source.end)
     if first == last and not source.excerpt:
         return source
-    return select(
-        source, {offset for offset, _ in source.records()} - {offset for offset, _ in repeats}, spool
-    )
+    return select(source, {offset for offset, _ in source.records()} - {offset for offset, _ in repeats}, spool)
 
 
 def _shared_run(source: Source, earlier: Source, position: int) -> int:
@@ -106,7 +102,4 @@ def _outside(source: Source, first: float, last: float) -> list[Source]:
     span = source.span
     if not span or span[1] < first or span[0] > last:
         return [source]
-    return [
-        source.part(source.start, source.offset_at(first)),
-        source.part(source.offset_at(last + 0.001), source.end),
-    ]
+    return [source.part(source.start, source.offset_at(first)), source.part(source.offset_at(last + 0.001), source.end)]

@@ -87,23 +87,17 @@ class RecordJoin:
         assert event.slot
         low = bisect_left(job.attempts, event.time - self._ledger.window, key=began)
         high = bisect_right(job.attempts, event.time + self._ledger.window, key=began)
-        nearby = [
-            each for each in job.attempts[low:high] if each not in self._used and _agrees(each, event.slot)
-        ]
+        nearby = [each for each in job.attempts[low:high] if each not in self._used and _agrees(each, event.slot)]
         nearby.sort(key=lambda each: (each.slot != event.slot, abs(each.began - event.time) > 1))
         if event.latest and nearby:
             nearby = [max(nearby, key=lambda each: (each.slot == event.slot, each.began, each.number))]
         cut_off = (each for each in job.attempts if not each.began_logged and each.contains(event.time))
-        attempt = next(iter(nearby), None) or next(
-            (each for each in cut_off if _agrees(each, event.slot)), None
-        )
+        attempt = next(iter(nearby), None) or next((each for each in cut_off if _agrees(each, event.slot)), None)
         if attempt and not attempt.began_logged:
             attempt.began, attempt.began_logged = event.time, True
         attempt = attempt or open_attempt(job, event)
         attempt.seen_by |= RECORD
-        attempt.slot = (
-            attempt.slot if attempt.seen_by & SHADOW and "@" in (attempt.slot or "") else event.slot
-        )
+        attempt.slot = attempt.slot if attempt.seen_by & SHADOW and "@" in (attempt.slot or "") else event.slot
         if event.executed:
             attempt.executed = attempt.executed or event.time
         if event.duration is not None:
@@ -116,9 +110,7 @@ class RecordJoin:
         attempt = self._current[job][0] if job in self._current else None
         return attempt if attempt and attempt.contains(event.time, 60) else None
 
-    def _start(
-        self, event: ev.Transferring | ev.Executing | ev.NodeExecuting, job: Timeline
-    ) -> Attempt | None:
+    def _start(self, event: ev.Transferring | ev.Executing | ev.NodeExecuting, job: Timeline) -> Attempt | None:
         if self._is_local(event):
             job.universe = job.universe or "scheduler"
         if job.universe in SHADOWLESS:
@@ -142,11 +134,7 @@ class RecordJoin:
         here, own = event.address, self._submit_address
         by_the_schedd = here == own or (here.endpoint or "").startswith(("schedd", "starter"))
         return (
-            isinstance(event, ev.Executing)
-            and not event.slot
-            and bool(own.ip)
-            and here.ip == own.ip
-            and by_the_schedd
+            isinstance(event, ev.Executing) and not event.slot and bool(own.ip) and here.ip == own.ip and by_the_schedd
         )
 
     def _continue(self, event: ev.Event, job: Timeline) -> Attempt:
@@ -165,9 +153,7 @@ class RecordJoin:
     def _enter(self, event: ev.Event, job: Timeline, where: str | None, opens: bool) -> Attempt:
         """The attempt that another file shows at this time, or a new one."""
         high = bisect_right(job.attempts, event.time + _SLACK, key=began)
-        candidates = [
-            each for each in job.attempts[max(0, high - 50) : high + 1] if self._could_be(each, event, where)
-        ]
+        candidates = [each for each in job.attempts[max(0, high - 50) : high + 1] if self._could_be(each, event, where)]
         begun = [each for each in candidates if each.began <= event.time] or candidates[:1]
         attempt = max(begun, key=began) if begun else open_attempt(job, event, opens)
         if opens and not attempt.began_logged:
@@ -180,9 +166,7 @@ class RecordJoin:
     def _could_be(self, attempt: Attempt, event: ev.Event, where: str | None) -> bool:
         """A refused activation writes no event."""
         run = attempt.find(ev.RunRecord)
-        refused = (
-            attempt.status == 108 or attempt.find(ev.ActivationRefused) or (run and run.code in REFUSAL_CODES)
-        )
+        refused = attempt.status == 108 or attempt.find(ev.ActivationRefused) or (run and run.code in REFUSAL_CODES)
         if attempt in self._used or (refused and not isinstance(event, ev.ShadowException)):
             return False
         where = self._ledger.pool.names.get(where or "", where)

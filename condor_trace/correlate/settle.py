@@ -6,17 +6,7 @@ from condor_trace.correlate.ledger import began, mark
 from condor_trace.correlate.log import by_time
 from condor_trace.model import events as ev
 from condor_trace.model.codes import JOB_EXITED, REFUSAL_CODES, is_hold_code
-from condor_trace.model.jobs import (
-    ACCEPTED,
-    RECORD,
-    SCHEDD,
-    SHADOW,
-    Attempt,
-    Outcome,
-    Schedd,
-    State,
-    Timeline,
-)
+from condor_trace.model.jobs import ACCEPTED, RECORD, SCHEDD, SHADOW, Attempt, Outcome, Schedd, State, Timeline
 from condor_trace.model.names import job_order
 from condor_trace.model.negotiation import Demand
 from condor_trace.model.pool import Pool
@@ -48,9 +38,7 @@ def _share_owner(jobs: list[Timeline], groups: set[str]) -> None:
     owner = next((job.owner for job in jobs if job.owner), None)
     if owner is None and submitter and submitter != "DedicatedScheduler":
         prefixes = [
-            group + "."
-            for group in {*groups, "nice-user"}
-            if submitter.lower().startswith(group.lower() + ".")
+            group + "." for group in {*groups, "nice-user"} if submitter.lower().startswith(group.lower() + ".")
         ]
         owner = submitter[len(max(prefixes, key=len, default="")) :]
     for job in jobs:
@@ -73,20 +61,19 @@ def _settle_attempts(job: Timeline, pool: Pool) -> None:
         attempt.outcome = _outcome(attempt, following, pool)
         if attempt.ended is None and attempt.outcome != "running":
             last_sign = max((event.time for event in attempt.marks), default=None)
-            attempt.ended = (
-                following.began if following and attempt.outcome in ("lost", "unknown") else last_sign
-            )
+            attempt.ended = following.began if following and attempt.outcome in ("lost", "unknown") else last_sign
             attempt.ended = attempt.ended or (following.began if following else None)
 
 
 def _attach(change: ev.Event, job: Timeline) -> None:
     """A hold or removal ends the attempt that it falls in, or follows at once."""
     for attempt in job.attempts if change.attempt is None else ():
-        stoppable = attempt.status not in (*JOB_EXITED, 108) and not (
-            attempt.exited and attempt.status is None
-        )
+        stoppable = attempt.status not in (*JOB_EXITED, 108) and not (attempt.exited and attempt.status is None)
         superseded = attempt.ended is None and attempt is not job.attempts[-1]
-        if stoppable and not superseded and attempt.began <= change.time and attempt.contains(change.time, 2):
+        # A shadow may linger after the job has left its machine, and the schedd acts only once it is gone.
+        gone = attempt.find(ev.DaemonExited, ev.ShadowEnded)
+        within = attempt.contains(change.time, 2) or (gone and change.time <= gone.time + 2)
+        if stoppable and not superseded and attempt.began <= change.time and within:
             if not attempt.find(ev.ActivationRefused) and _vacate_code(attempt)[0] not in REFUSAL_CODES:
                 change.attempt = attempt
                 mark(attempt, change)
@@ -94,11 +81,7 @@ def _attach(change: ev.Event, job: Timeline) -> None:
 
 
 def _vacate_code(attempt: Attempt) -> tuple[int | None, int | None]:
-    coded = (
-        each
-        for each in attempt.find_all(ev.Evicted, ev.RunRecord)
-        if isinstance(each, ev.Evicted | ev.RunRecord)
-    )
+    coded = (each for each in attempt.find_all(ev.Evicted, ev.RunRecord) if isinstance(each, ev.Evicted | ev.RunRecord))
     return next(((each.code, each.subcode) for each in coded if each.code), (None, None))
 
 
@@ -110,9 +93,7 @@ def _outcome(attempt: Attempt, following: Attempt | None, pool: Pool) -> Outcome
     if not attempt.seen_by & ACCEPTED and not attempt.executed:
         if attempt.find(ev.ActivationRefused, ev.ActivationDeclined):
             return "refused"
-        if attempt.find(ev.ActivationFailed, ev.ConnectFailed) and (
-            status == 108 or attempt.find(ev.ActivationFailed)
-        ):
+        if attempt.find(ev.ActivationFailed, ev.ConnectFailed) and (status == 108 or attempt.find(ev.ActivationFailed)):
             return "refused" if attempt.find(ev.ActivationDelayed) else "unreachable"
         if status == 108 or code in REFUSAL_CODES:
             return "refused"
@@ -121,7 +102,8 @@ def _outcome(attempt: Attempt, following: Attempt | None, pool: Pool) -> Outcome
     if attempt.find(ev.Removed) or status in (102, 111, 112, 113, 114):
         return _BY_STATUS.get(status or 0, "removed") if not attempt.find(ev.Removed) else "removed"
     if attempt.find(ev.ShadowDied, ev.StarterDied, ev.FatalError, ev.StackDump, ev.ShadowException):
-        return "lost" if attempt.find(ev.ReconnectFailed) and not attempt.find(ev.StarterDied) else "crashed"
+        killed = attempt.find(ev.StarterDied, ev.ShadowDied)
+        return "lost" if attempt.find(ev.ReconnectFailed) and not killed else "crashed"
     if attempt.find(ev.ReconnectFailed):
         return "lost"
     if attempt.find(ev.Requeued):
@@ -133,25 +115,17 @@ def _outcome(attempt: Attempt, following: Attempt | None, pool: Pool) -> Outcome
     if code or attempt.find(ev.Evicted):
         return _BY_VACATE_CODE.get(code, "evicted")
     if not attempt.seen_by & (SCHEDD | SHADOW | RECORD):
-        return (
-            "evicted" if attempt.find(ev.EvictionBegan, ev.PreemptionBegan, ev.VacateOrdered) else "unknown"
-        )
+        return "evicted" if attempt.find(ev.EvictionBegan, ev.PreemptionBegan, ev.VacateOrdered) else "unknown"
     if attempt.ended is not None:
         return "unknown"
     if following:
-        return (
-            "lost"
-            if _schedd_restarted(attempt, following, pool) or attempt.find(ev.Disconnected)
-            else "unknown"
-        )
+        return "lost" if _schedd_restarted(attempt, following, pool) or attempt.find(ev.Disconnected) else "unknown"
     return "running"
 
 
 def _schedd_restarted(attempt: Attempt, following: Attempt, pool: Pool) -> bool:
     crashes = pool.incidents_of(ev.DaemonStarted, ev.FatalError, ev.StackDump)
-    return any(
-        each.source.daemon == "schedd" and attempt.began <= each.time <= following.began for each in crashes
-    )
+    return any(each.source.daemon == "schedd" and attempt.began <= each.time <= following.began for each in crashes)
 
 
 def share_requests(cluster: list[Timeline]) -> None:
@@ -180,20 +154,12 @@ def settle_state(job: Timeline, pool: Pool) -> None:
     elif ending and (not isinstance(ending, ev.LocalJobEnded) or ending.status in JOB_EXITED):
         job.state = "completed"
         exits = (each for each in reversed(job.marks) if isinstance(each, ev.Terminated | ev.ProcessExited))
-        job.exit_code, job.exit_signal = next(
-            ((each.exit_code, each.exit_signal) for each in exits), (None, None)
-        )
+        job.exit_code, job.exit_signal = next(((each.exit_code, each.exit_signal) for each in exits), (None, None))
     else:
         job.state = _unfinished_state(job, last, pool)
     if last and last.outcome == "running" and job.state != "running":
-        last.outcome = job.state if job.state in ("completed", "held", "removed") else "unknown"  # type: ignore[assignment]
-    if (
-        job.state != "running"
-        and job.state != "idle"
-        and job.state != "unknown"
-        and job.demand
-        and job.demand.label
-    ):
+        last.outcome = job.state if job.state in ("completed", "held", "removed") else "unknown"
+    if job.state != "running" and job.state != "idle" and job.state != "unknown" and job.demand and job.demand.label:
         job.demand = None
 
 
@@ -207,9 +173,7 @@ def _unfinished_state(job: Timeline, last: Attempt | None, pool: Pool) -> State:
         isinstance(each, ev.Released) and change and each.time >= change.time for each in changes[-3:]
     )
     if change and (not last or last.began <= change.time) and not released:
-        if isinstance(change, ev.Held) and not (
-            last and last.outcome == "running" and last.began == change.time
-        ):
+        if isinstance(change, ev.Held) and not (last and last.outcome == "running" and last.began == change.time):
             return "held"
         if not last:
             return "running"

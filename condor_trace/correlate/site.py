@@ -41,9 +41,7 @@ class Site:
         self.names: dict[str, str] = {}
         self._deferred = library.execute_folders() if defer else {}
         self.logs: list[Log] = []
-        sources = library.open(
-            file for file in library.unopened if folder_of(file.path) not in self._deferred
-        )
+        sources = library.open(file for file in library.unopened if folder_of(file.path) not in self._deferred)
         self._learn(sources)
         self.execute = [source for source in sources if source.daemon in EXECUTE_SIDE]
         self.slot_ads = [source for source in sources if source.daemon == SLOT_ADS]
@@ -90,10 +88,7 @@ class Site:
         self.bystanders += [source for source in sources if source.daemon not in EXECUTE_SIDE + SUBMIT_SIDE]
 
     def log(self, sources: list[Source], ordered: bool = False) -> Log:
-        log = Log(
-            sources if ordered else in_order(sources, self.library.spool) or sources[:1],
-            self.library.progress,
-        )
+        log = Log(sources if ordered else in_order(sources, self.library.spool) or sources[:1], self.library.progress)
         self.logs.append(log)
         return log
 
@@ -110,9 +105,7 @@ class Site:
 
     def _submit_hosts(self, sources: list[Source]) -> list[SubmitHost]:
         hosts: list[SubmitHost] = []
-        for source in sorted(
-            sources, key=lambda each: (not each.ip, not each.host, SUBMIT_SIDE.index(each.daemon))
-        ):
+        for source in sorted(sources, key=lambda each: (not each.ip, not each.host, SUBMIT_SIDE.index(each.daemon))):
             host = _host_for(source, hosts)
             if host is None:
                 hosts.append(host := SubmitHost(source.host or (None if source.ip else folder_host(source))))
@@ -121,9 +114,7 @@ class Site:
             schedd.ips |= {source.ip} if source.ip else set()
             host.sources.append(source)
         for host in hosts:
-            host.schedd.name = (
-                host.schedd.name or folder_host(host.sources[0]) or min(host.schedd.ips, default=None)
-            )
+            host.schedd.name = host.schedd.name or folder_host(host.sources[0]) or min(host.schedd.ips, default=None)
             self._finish(host)
         return sorted(hosts, key=lambda host: (not host.of("schedd", "shadow"), host.schedd.name or ""))
 
@@ -160,9 +151,7 @@ class Site:
             self.set_clock(own, self.zone_of(own[0].host))
             matches = [source for source in own if only_matches(source)]
             full = in_order([source for source in own if source not in matches], self.library.spool)
-            logs.append(
-                self.log(add_match_logs(full, in_order(matches, self.library.spool)) or own[:1], True)
-            )
+            logs.append(self.log(add_match_logs(full, in_order(matches, self.library.spool)) or own[:1], True))
         return logs
 
 
@@ -171,18 +160,13 @@ def _base(path: str) -> str:
 
 
 def _names_a_host(folder: str) -> bool:
-    return (
-        bool(re.fullmatch(r"[A-Za-z][\w-]*\d[\w.-]*|[\w-]+\.[\w.-]+", _base(folder)))
-        and not _base(folder).isdigit()
-    )
+    return bool(re.fullmatch(r"[A-Za-z][\w-]*\d[\w.-]*|[\w-]+\.[\w.-]+", _base(folder))) and not _base(folder).isdigit()
 
 
 def _kin(source: Source) -> list[str]:
     """Keys under which files are of one host: a log's rotations, then those of its role in its folder."""
     folder = f"{source.path if source.name != source.path else ''}:{folder_of(source.name)}"
-    role = (
-        "submit" if source.daemon in SUBMIT_SIDE else "execute" if source.daemon in EXECUTE_SIDE else "other"
-    )
+    role = "submit" if source.daemon in SUBMIT_SIDE else "execute" if source.daemon in EXECUTE_SIDE else "other"
     rotation = re.sub(r"(?:\.old|\.\d{8}T\d{6}|\.\d|\.gz|\.bz2|\.xz)+$", "", _base(source.name))
     return [f"{folder}/{source.daemon}/{rotation}", f"{folder}/{role}"]
 

@@ -5,16 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from condor_trace.correlate.ledger import file_foreign
-from condor_trace.correlate.machine import (
-    SUBMIT_SIDE,
-    MachineJoin,
-)
+from condor_trace.correlate.machine import SUBMIT_SIDE, MachineJoin
 from condor_trace.correlate.submit import end_by_exit
 from condor_trace.model import events as ev
-from condor_trace.model.jobs import (
-    STARTER,
-    Attempt,
-)
+from condor_trace.model.jobs import STARTER, Attempt
 from condor_trace.model.names import Address
 
 _MOST_EARLY = 4000
@@ -34,9 +28,7 @@ class StarterLogJoin:
             attempt = self._attempts.get(pid)
             if isinstance(event, ev.StarterTookJob):
                 self._took(event)
-            elif (
-                attempt and attempt.contains(event.time + attempt.job.schedd.offset, 60) and not _opens(event)
-            ):
+            elif attempt and attempt.contains(event.time + attempt.job.schedd.offset, 60) and not _opens(event):
                 self._file(event, attempt, False)
             elif not isinstance(event, ev.Skipped):
                 if _opens(event) or len(self._early.get(pid, ())) > _MOST_EARLY:
@@ -58,10 +50,7 @@ class StarterLogJoin:
         if attempt:
             attempt.seen_by |= STARTER
             for each in [*early, event]:
-                if (
-                    attempt.contains(each.time + attempt.job.schedd.offset, self._join.ledger.window)
-                    or each is event
-                ):
+                if attempt.contains(each.time + attempt.job.schedd.offset, self._join.ledger.window) or each is event:
                     self._file(each, attempt, False)
 
     def _by_time(self, pid: int | None) -> None:

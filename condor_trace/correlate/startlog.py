@@ -6,22 +6,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 
 from condor_trace.correlate.ledger import file_foreign
-from condor_trace.correlate.machine import (
-    MachineJoin,
-    claim_time,
-    fits,
-    start_of,
-    was_turned_away,
-)
+from condor_trace.correlate.machine import MachineJoin, claim_time, fits, start_of, was_turned_away
 from condor_trace.correlate.submit import is_incident
 from condor_trace.model import events as ev
-from condor_trace.model.jobs import (
-    SHADOW,
-    STARTD,
-    Attempt,
-    FailedClaim,
-    Timeline,
-)
+from condor_trace.model.jobs import SHADOW, STARTD, Attempt, FailedClaim, Timeline
 from condor_trace.model.names import Address, parent_label, parse_address, slot_label, user_of
 
 _MOST_EARLY = 200
@@ -31,9 +19,7 @@ _CLAIM_TROUBLE = (ev.ClaimDeclined, ev.ClaimingFailed, ev.AdDump, ev.Analysis)
 class StartLogJoin:
     def __init__(self, join: MachineJoin) -> None:
         self._join, self._ledger, self._machine = join, join.ledger, join.machine
-        self._turned_away = [
-            attempt for attempt in join.attempts if attempt.marks and was_turned_away(attempt)
-        ]
+        self._turned_away = [attempt for attempt in join.attempts if attempt.marks and was_turned_away(attempt)]
         self._current: dict[str | None, Attempt | None] = {}
         self._early: dict[str | None, list[ev.Event]] = {}
         """Each slot's lines since it was last free, which go to its next attempt."""
@@ -83,9 +69,7 @@ class StartLogJoin:
         return parse_address(self._request.peer) if self._request else Address(None)
 
     def _assigned(self, event: ev.JobAssigned) -> None:
-        attempt = self._join.named(event, event.slot, STARTD) or self._join.adopt(
-            event, event.slot, self._peer()
-        )
+        attempt = self._join.named(event, event.slot, STARTD) or self._join.adopt(event, event.slot, self._peer())
         if attempt is None:
             self._free(event.slot).clear()
             return
@@ -98,9 +82,7 @@ class StartLogJoin:
         """Join a refusal, which names no job unless an analysis follows. True if that was `following`."""
         declined, self._declined = self._declined, None
         assert declined
-        analysis = (
-            following if isinstance(following, ev.Analysis) and following.time - declined.time <= 1 else None
-        )
+        analysis = following if isinstance(following, ev.Analysis) and following.time - declined.time <= 1 else None
         lines = [declined, *([analysis] if analysis else [])]
         job_id = analysis.job if analysis else None
         if attempt := self._refused_attempt(declined, job_id):
@@ -125,9 +107,7 @@ class StartLogJoin:
             and fits(attempt, declined.slot)
             and job_id in (None, attempt.job.id)
             and attempt.contains(declined.time + attempt.job.schedd.offset, window)
-            and not (
-                ip and (other := self._ledger.schedd_at(Address(ip))) and other is not attempt.job.schedd
-            )
+            and not (ip and (other := self._ledger.schedd_at(Address(ip))) and other is not attempt.job.schedd)
         ]
         return min(candidates, key=lambda each: max(1.5, abs(start_of(each) - declined.time)), default=None)
 
@@ -188,22 +168,16 @@ class StartLogJoin:
             self._owners[label] = event.submitter
         if isinstance(event, ev.ClaimAccepted | ev.SlotCreated):
             self._free(label)
-        if is_incident(event) or (
-            not label and None not in self._current and not isinstance(event, ev.StarterDied)
-        ):
+        if is_incident(event) or (not label and None not in self._current and not isinstance(event, ev.StarterDied)):
             return
         attempt = self._current[label] if label in self._current else self._join.running(label, event.time)
         if attempt and attempt.contains(event.time + attempt.job.schedd.offset, self._ledger.window):
-            file_foreign(
-                event, attempt.job, attempt, not attempt.seen_by & STARTD or was_turned_away(attempt)
-            )
+            file_foreign(event, attempt.job, attempt, not attempt.seen_by & STARTD or was_turned_away(attempt))
         elif isinstance(event, ev.StarterDied):
             self._ledger.pool.incidents.append(event)
         elif isinstance(event, ev.SlotDeleted):
             self._free(label).clear()
-        elif isinstance(event, ev.ClaimAccepted | ev.SlotCreated) or (
-            self._early.get(label) and not event.notable
-        ):
+        elif isinstance(event, ev.ClaimAccepted | ev.SlotCreated) or (self._early.get(label) and not event.notable):
             self._free(label).append(event)
 
     def _resize(self, event: ev.SlotSized | ev.SlotDeleted) -> None:

@@ -75,11 +75,7 @@ class SubmitJoin:
         """The attempt that the other log has already shown, or a new one."""
         found = None
         for attempt in job.attempts[-_LOOK_BACK:]:
-            if (
-                attempt.pid == pid
-                and not attempt.seen_by & side
-                and attempt.contains(event.time, self._ledger.window)
-            ):
+            if attempt.pid == pid and not attempt.seen_by & side and attempt.contains(event.time, self._ledger.window):
                 found = attempt
                 if opens and (not found.began_logged or event.time < found.began):
                     found.began, found.began_logged = event.time, True
@@ -115,14 +111,7 @@ class SubmitJoin:
     def _run_counted(self, event: ev.RunCounted) -> None:
         job = self._schedd.jobs.get(event.job or "")
         last = job.attempts[-1] if job and job.attempts else None
-        if (
-            job
-            and last
-            and last.seen_by & SCHEDD
-            and last.reused
-            and last.status is None
-            and last.ended is None
-        ):
+        if job and last and last.seen_by & SCHEDD and last.reused and last.status is None and last.ended is None:
             file(event, job, last)  # a recycled shadow is named before the count
         else:
             self._hold_back(event, SCHEDD)
@@ -151,7 +140,7 @@ class SubmitJoin:
 
     def _shadow_recycled(self, event: ev.ShadowRecycled) -> None:
         before = self._by_pid[SCHEDD].get(event.shadow)
-        self._begin(event, before and before.slot)
+        self._begin(event, before.slot if before else None)
 
     def _shadow_resumed(self, event: ev.ShadowResumed) -> None:
         job = self._job(event)
@@ -222,9 +211,7 @@ class SubmitJoin:
         if job.events is not None or not failed:
             attempt = next((each for each in reversed(job.attempts) if each.seen_by & SCHEDD), None)
             same_machine = attempt and attempt.machine == machine_of(event.slot or event.address.host or "")
-            file(
-                event, job, attempt if attempt and same_machine and attempt.contains(event.time, 1) else None
-            )
+            file(event, job, attempt if attempt and same_machine and attempt.contains(event.time, 1) else None)
 
     def _local_job(self, event: ev.Event) -> None:
         if event.job:
@@ -289,11 +276,7 @@ class SubmitJoin:
     def _first_sight(self, event: ev.Event) -> Attempt:
         job = self._job(event)
         attempt = self._attempt(job, event.pid, event, SHADOW, type(event) in _ANSWERS)
-        if (
-            isinstance(event, ev.Disconnected)
-            and attempt is job.attempts[-1]
-            and not attempt.seen_by & ANSWER
-        ):
+        if isinstance(event, ev.Disconnected) and attempt is job.attempts[-1] and not attempt.seen_by & ANSWER:
             # A shadow whose first act is to reconnect continues its forerunner's attempt.
             if not attempt.find(ev.ShadowResumed) and (before := _unfinished(job.attempts[-2:-1])):
                 job.attempts.pop()
@@ -320,15 +303,11 @@ def _is_of(attempt: Attempt | None, event: ev.Event) -> bool:
 
 def _is_over(attempt: Attempt | None, event: ev.Event) -> bool:
     """Whether an answer from a startd must be that of a later shadow with the same pid."""
-    return bool(
-        attempt and attempt.seen_by & ANSWER and (attempt.exited or not attempt.contains(event.time, 1))
-    )
+    return bool(attempt and attempt.seen_by & ANSWER and (attempt.exited or not attempt.contains(event.time, 1)))
 
 
 def _unfinished(attempts: Iterable[Attempt | None]) -> Attempt | None:
-    return next(
-        (each for each in attempts if each and each.ended is None and not each.find(ev.FatalError)), None
-    )
+    return next((each for each in attempts if each and each.ended is None and not each.find(ev.FatalError)), None)
 
 
 def _set_status(attempt: Attempt, event: ev.Event, status: int) -> None:

@@ -114,16 +114,7 @@ VACATE_CODES = {
 }
 REFUSAL_CODES = frozenset({1006, *range(1026, 1037)})
 
-UNIVERSES = {
-    1: "standard",
-    5: "vanilla",
-    7: "scheduler",
-    9: "grid",
-    10: "java",
-    11: "parallel",
-    12: "local",
-    13: "vm",
-}
+UNIVERSES = {1: "standard", 5: "vanilla", 7: "scheduler", 9: "grid", 10: "java", 11: "parallel", 12: "local", 13: "vm"}
 
 
 def is_hold_code(code: int | None, subcode: int | None = None) -> bool:

@@ -11,16 +11,7 @@ from condor_trace.model.negotiation import Demand
 
 State = Literal["idle", "running", "completed", "held", "removed", "unknown"]
 Outcome = Literal[
-    "refused",
-    "unreachable",
-    "completed",
-    "evicted",
-    "held",
-    "removed",
-    "lost",
-    "crashed",
-    "running",
-    "unknown",
+    "refused", "unreachable", "completed", "evicted", "held", "removed", "lost", "crashed", "running", "unknown"
 ]
 SCHEDD, SHADOW, ANSWER, ACCEPTED, STARTD, STARTER, RECORD = (1 << bit for bit in range(7))
 """The bits of `Attempt.seen_by`."""

@@ -94,9 +94,7 @@ class Pool:
         name = self.names.get(name, name)
         if name in self.machines:
             return self.machines[name]
-        return next(
-            (m for m in self._by_short_name.get(short_host(name), ()) if same_host(m.name, name)), None
-        )
+        return next((m for m in self._by_short_name.get(short_host(name), ()) if same_host(m.name, name)), None)
 
     def machine(self, name: str) -> Machine:
         machine = self.find_machine(name)

@@ -10,7 +10,7 @@ def count(number: int, noun: str) -> str:
 
 
 def times(number: int) -> str:
-    return "once" if number == 1 else f"{number:,} times"
+    return {1: "once", 2: "twice"}.get(number, f"{number:,} times")
 
 
 def listing(items: Iterable[str], most: int = 4) -> str:

@@ -23,17 +23,13 @@ def read_analysis(event: ev.Analysis, chunk: bytes, position: int) -> None:
             section.append(list(entry.groups()))
         elif section and line.strip(" -"):
             section[-1].append(line.strip())  # a long clause wraps
-    event.steps = tuple(
-        ev.Step(int(n), held not in ("0", "never"), " ".join(text)) for n, held, *text in rows
-    )
+    event.steps = tuple(ev.Step(int(n), held not in ("0", "never"), " ".join(text)) for n, held, *text in rows)
     event.slot_values = tuple((name, " ".join(text)) for name, *text in slot)
     event.job_values = tuple((name, " ".join(text)) for name, *text in job)
 
 
 def read_ad_dump(event: ev.AdDump, chunk: bytes, position: int) -> None:
     event.attributes = continuation(event, chunk, position)
-    ids = [
-        re.search(rf"(?m)^{name} = (\d{{1,10}})\s*$", event.attributes) for name in ("ClusterId", "ProcId")
-    ]
+    ids = [re.search(rf"(?m)^{name} = (\d{{1,10}})\s*$", event.attributes) for name in ("ClusterId", "ProcId")]
     if event.side == "Job" and ids[0] and ids[1]:
         event.job = f"{ids[0][1]}.{ids[1][1]}"

@@ -101,9 +101,7 @@ FIELDS = {
     **dict.fromkeys(("quota", "usage", "limit"), "real"),
 }  # fmt: skip
 _TOKEN = re.compile(r"\{(\w*)(?::([^{}]*))?\}|(\[\[)|(\]\])|(  +)|(.)", re.DOTALL)
-_FLAGS = (
-    r"(?:\(fd:\d+\) |)(?:\(pid:%s\) |)(?:\((?:[tc]id:|bt:|D_)[^)\n]*\) (?:\((?:cid:|bt:|D_)[^)\n]*\) )*|)"
-)
+_FLAGS = r"(?:\(fd:\d+\) |)(?:\(pid:%s\) |)(?:\((?:[tc]id:|bt:|D_)[^)\n]*\) (?:\((?:cid:|bt:|D_)[^)\n]*\) )*|)"
 
 _Field = tuple[str, int, Callable[[bytes], object]]
 
@@ -116,9 +114,7 @@ def translate(wording: str) -> tuple[str, list[tuple[str, Callable[[bytes], obje
         if name is None:
             pattern.append("(?:" if opens else "|)" if closes else " +" if spaces else re.escape(literal))
             continue
-        kind = TYPES.get(form or FIELDS.get(name, "word")) or _Type(
-            "|".join(map(re.escape, form.split("|"))), _word
-        )
+        kind = TYPES.get(form or FIELDS.get(name, "word")) or _Type("|".join(map(re.escape, form.split("|"))), _word)
         pattern.append(f"({kind.pattern})" if name else f"(?:{kind.pattern})")
         if name:
             fields.append((name, kind.convert))
@@ -173,7 +169,7 @@ class Catalogue:
         if depth is Depth.ALL:
             messages += [Message(ev.Routine, wording, "", depth=depth) for wording in self.routine]
             messages.append(Message(ev.Unknown, "", "", depth=depth))
-        converters = {"job": _job, "pid": int, "slot": _word}
+        converters: dict[str, Callable[[bytes], object]] = {"job": _job, "pid": int, "slot": _word}
         header = tuple((name, group, converters[name]) for group, name in enumerate(self._header_fields, 2))
         entries: dict[int | None, _Entry] = {}
         group, branches = len(header) + 1, []
@@ -223,9 +219,7 @@ def _with_crashes(events: list[ev.Event], source: Source, base: int, chunk: byte
         offset = base + found.start()
         before = source.stamps_in(max(source.start, offset - 16384), offset)
         if before and (time := source.time(*before[-1])) is not None:
-            crash = ev.StackDump(
-                source=source, offset=offset, time=time, pid=int(found[1]), reason="stack dump"
-            )
+            crash = ev.StackDump(source=source, offset=offset, time=time, pid=int(found[1]), reason="stack dump")
             events.append(crash)
     return sorted(events, key=lambda event: event.offset)
 
@@ -235,8 +229,4 @@ def continuation(event: ev.Event, chunk: bytes, position: int) -> str:
     assert isinstance(event.source, Source)
     start = chunk.find(b"\n", position)
     following = event.source.stamps.at_line_start.search(chunk, start)
-    return (
-        chunk[start + 1 : following.start() if following else None].decode(errors="replace")
-        if start >= 0
-        else ""
-    )
+    return chunk[start + 1 : following.start() if following else None].decode(errors="replace") if start >= 0 else ""

@@ -58,9 +58,7 @@ def read_text(source: Source, offset: int, record: bytes) -> Iterator[ev.Event]:
     if not head or time is None:
         return
     number, body = int(head[1]), record[head.end() :].decode(errors="replace").partition("\n...")[0]
-    fields: Fields = {
-        name: found[1] for name in _WANTED.get(number, ()) if (found := _TEXT_FIELDS[name].search(body))
-    }
+    fields: Fields = {name: found[1] for name in _WANTED.get(number, ()) if (found := _TEXT_FIELDS[name].search(body))}
     if number == 40:
         fields["type"] = _INPUT_STARTED if body.startswith("Started transferring input") else 0
     elif number in (4, 5):
@@ -75,9 +73,7 @@ def read_text(source: Source, offset: int, record: bytes) -> Iterator[ev.Event]:
     fields |= {name: int(fields[name]) for name in _NUMBERS if name in fields}
     if number == 5 and not {"returnvalue", "terminatedbysignal"} & set(fields) and b"\n..." not in record:
         return  # cut short before its result
-    yield _event(
-        number, fields, source=source, offset=offset, time=time, job=f"{int(head[2])}.{int(head[3])}"
-    )
+    yield _event(number, fields, source=source, offset=offset, time=time, job=f"{int(head[2])}.{int(head[3])}")
 
 
 def _usage_table(body: str) -> Fields:
@@ -117,15 +113,13 @@ def _event(number: int, fields: Fields, **place: Any) -> ev.Event:
     elif number == 4 and fields.get("requeued"):
         kind = ev.Requeued
     fields["number"] = number
-    values = (
-        (name, read(fields)) for name, read in _READERS.items() if name == "slot" or name in _fields_of(kind)
-    )
+    values = ((name, read(fields)) for name, read in _READERS.items() if name in _fields_of(kind.__mro__))
     return kind(**place, **{name: value for name, value in values if value is not None})
 
 
 @cache
-def _fields_of(kind: type[ev.Event]) -> set[str]:
-    return {name for base in kind.__mro__ for name in vars(base).get("__annotations__", ())}
+def _fields_of(bases: tuple[type, ...]) -> set[str]:
+    return {name for base in bases for name in vars(base).get("__annotations__", ())}
 
 
 def _usage(resource: str) -> Callable[[Fields], ev.Usage | None]:
@@ -145,7 +139,7 @@ _KINDS: dict[int, type[ev.Event]] = {
     7: ev.ShadowException, 9: ev.Removed, 12: ev.Held, 13: ev.Released, 14: ev.NodeExecuting, 21: ev.RemoteError,
     22: ev.Disconnected, 23: ev.Reconnected, 24: ev.ReconnectFailed, 26: ev.GridResourceDown, 27: ev.GridSubmitted,
 }  # fmt: skip
-_READERS: dict[str, Callable[[Fields], object]] = {
+_READERS: dict[str, Callable[[Fields], Any]] = {
     **{name: _field(name) for name in ("reason", "code", "subcode", "number")},
     "slot": _field("slotname"),
     "node": _field("dagnodename"),

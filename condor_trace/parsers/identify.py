@@ -24,18 +24,8 @@ _BANNER = re.compile(rb"\(CONDOR_([A-Z_]+)\) STARTING UP")
 _SOCKET = re.compile(rb"DaemonCore: [cC]ommand [sS]ocket at (<[^>\n]*>)")
 _VERSION = re.compile(rb"\*\* \$CondorVersion: (\d+\.\d+\.\d+)")
 _SUBMIT_HOST = re.compile(rb'with shadow (<[^>\n]*>)\n[^\n]*\n?[^\n]*Submitting machine is "([^"\n]+)"')
-_STARTER_SLOT = re.compile(
-    rb"(?:named socket |StarterLog\.)(slot\d+(?:_\d+)?)(?:_\d+_[0-9a-f]{4}_\d+|\.old|\s|\")"
-)
-_ANY_DAEMON = (
-    b"Failed to ",
-    b"Failed to send ",
-    b"Failed to open ",
-    b"Completed ",
-    b"Starting a ",
-    b"Request ",
-    b"Getting ",
-)
+_STARTER_SLOT = re.compile(rb"(?:named socket |StarterLog\.)(slot\d+(?:_\d+)?)(?:_\d+_[0-9a-f]{4}_\d+|\.old|\s|\")")
+_TOO_GENERAL = re.compile(rb"\w* ?|Failed to (?:\w+ )?|Starting a ")
 _LONGEST_PASTE = 64 << 20
 _SAMPLE = 1 << 16
 
@@ -54,7 +44,7 @@ def identify(source: Source, spool: Spool) -> list[Source]:
         return [source]
     named = daemon_by_name(source.name)
     banner = _BANNER.search(head, 0, 1024)
-    if named and banner and banner[1].decode().lower() == named and source.size > SMALL:
+    if named and banner and banner[1].decode().lower() == named and (source.size > SMALL or _is_pure(head, named)):
         parts = {named: source}
     else:
         parts = _by_votes(source, named, spool)
@@ -62,6 +52,13 @@ def identify(source: Source, spool: Spool) -> list[Source]:
         part.daemon = daemon
         _read_banner(part, head if part is source else part.store.read(0, SMALL))
     return list(parts.values())
+
+
+def _is_pure(text: bytes, daemon: str) -> bool:
+    """Whether no other daemon's banner or line prefix is in it."""
+    prefixes = {"shadow": rb"\(\d+\.\d+\) \(\d+\): ", "startd": rb":\d\d slot[\d_]+: ", "negotiator": rb"Matched \d"}
+    foreign = any(re.search(prefix, text) for other, prefix in prefixes.items() if other != daemon)
+    return not foreign and len(set(_BANNER.findall(text))) == 1
 
 
 @lru_cache
@@ -74,16 +71,13 @@ def _header(stamp: bytes) -> re.Pattern[bytes]:
 def _openings() -> dict[str, tuple[bytes, ...]]:
     """Each daemon's openings, less those that another daemon shares."""
     starts = {
-        daemon: {
-            opening(wording)
-            for wording in [*(each.wording for each in catalogue.messages), *catalogue.routine]
-        }
+        daemon: {opening(wording) for wording in [*(each.wording for each in catalogue.messages), *catalogue.routine]}
         for daemon, catalogue in CATALOGUES.items()
     }
     uses = Counter(start for each in starts.values() for start in each)
     return {
         daemon: tuple(
-            start for start in each if uses[start] == 1 and len(start) >= 8 and start not in _ANY_DAEMON
+            start for start in each if uses[start] == 1 and len(start) >= 8 and not _TOO_GENERAL.fullmatch(start)
         )
         for daemon, each in starts.items()
     }
@@ -146,18 +140,12 @@ def _read_banner(source: Source, head: bytes) -> None:
 def _identify_records(source: Source, head: bytes) -> None:
     if source.layout is Layout.EVENTS or b"EventTypeNumber" in head:
         source.daemon = EVENT_LOG
-        if submit := re.search(
-            rb"(?:submitted from host:|SubmitHost\W+(?:s>)?)\s*(?:<|&lt;)?([\d\[][^>\s]*)", head
-        ):
-            address = parse_address(
-                submit[1].decode(errors="replace").replace("&amp;", "&").partition("&gt;")[0]
-            )
+        if submit := re.search(rb"(?:submitted from host:|SubmitHost\W+(?:s>)?)\s*(?:<|&lt;)?([\d\[][^>\s]*)", head):
+            address = parse_address(submit[1].decode(errors="replace").replace("&amp;", "&").partition("&gt;")[0])
             source.ip, source.host = address.ip, address.alias
         return
     source.holds_epochs = True
-    if re.search(rb'(?i)\bClusterId"? ?[=:>]', head) and not re.search(
-        rb"(?i)\bMyType\W{1,9}(?:s>)?Machine", head
-    ):
+    if re.search(rb'(?i)\bClusterId"? ?[=:>]', head) and not re.search(rb"(?i)\bMyType\W{1,9}(?:s>)?Machine", head):
         source.daemon = JOB_ADS
         if name := re.search(rb'GlobalJobId\W{1,9}(?:s>)?([^#"\s]+)#', head):
             source.host = name[1].decode(errors="replace")

@@ -44,11 +44,4 @@ ROUTINE = [
 ]  # fmt: skip
 
 CATALOGUE = Catalogue("negotiator", MESSAGES, common.LONG_LIVED, ROUTINE + common.ROUTINE)
-ONLY_IN_FULL_LOG = (
-    ev.CycleStarted,
-    ev.CycleEnded,
-    ev.TurnStarted,
-    ev.Requested,
-    ev.MatchSent,
-    ev.RequestsEnded,
-)
+ONLY_IN_FULL_LOG = (ev.CycleStarted, ev.CycleEnded, ev.TurnStarted, ev.Requested, ev.MatchSent, ev.RequestsEnded)

@@ -9,9 +9,7 @@ from condor_trace.parsers.analysis import read_ad_dump, read_analysis
 from condor_trace.parsers.catalogue import Catalogue, Message, detail
 
 PREFIX = r"(?:((?:slot|vm)(?:\d+|_[\w.-]*\d)(?:_\d+|))(?:\[(\d{1,10}\.\d{1,10})\]|): |)"
-_NEXT_SLOT = re.compile(
-    rb" (slot[\w.-]+)(?:\[[\d.]+\])?: (?:State change: starter exited|Startd has detected)"
-)
+_NEXT_SLOT = re.compile(rb" (slot[\w.-]+)(?:\[[\d.]+\])?: (?:State change: starter exited|Startd has detected)")
 
 
 def _name_slot(event: ev.Event, chunk: bytes, position: int) -> None:
@@ -22,10 +20,7 @@ def _name_slot(event: ev.Event, chunk: bytes, position: int) -> None:
 
 def _same(kind: type[ev.Event], *openings: str) -> list[Message]:
     """Wordings that are their own reason."""
-    return [
-        Message(kind, opening + "{reason}", opening, refine=partial(_lead_reason, opening))
-        for opening in openings
-    ]
+    return [Message(kind, opening + "{reason}", opening, refine=partial(_lead_reason, opening)) for opening in openings]
 
 
 def _lead_reason(opening: str, event: ev.Trouble, _chunk: bytes, _position: int) -> None:
@@ -93,6 +88,4 @@ ROUTINE = [
     "Aborting CA_LOCATE_STARTER", "ClaimId ({:phrase}) and GlobalJobId ",
 ]  # fmt: skip
 
-CATALOGUE = Catalogue(
-    "startd", MESSAGES, common.LONG_LIVED, ROUTINE + common.ROUTINE, PREFIX, ("slot", "job")
-)
+CATALOGUE = Catalogue("startd", MESSAGES, common.LONG_LIVED, ROUTINE + common.ROUTINE, PREFIX, ("slot", "job"))

@@ -20,8 +20,8 @@ MESSAGES = [
     detail(ev.ShadowContacted, "Communicating with shadow {address}", "Communicating with shadow <192.0.2.21:9618>"),
     detail(ev.SubmitHostNamed, 'Submitting machine is "{name:phrase}"', 'Submitting machine is "ap1.example.org"'),
     detail(ev.AboutToExecute, "About to exec {command:text}", "About to exec /bin/sleep 3"),
-    detail(ev.Disconnected, "Lost connection to shadow, ", "Lost connection to shadow, last activity was 1 secs ago, waiting 2399 secs for reconnect"),
-    detail(ev.ReconnectFailed, "No reconnect from shadow {reason}", "No reconnect from shadow for 2400 seconds, aborting job execution!"),
+    Message(ev.Disconnected, "Lost connection to shadow, ", "Lost connection to shadow, last activity was 1 secs ago, waiting 2399 secs for reconnect"),
+    Message(ev.ReconnectFailed, "No reconnect from shadow {reason}", "No reconnect from shadow for 2400 seconds, aborting job execution!"),
 ]  # fmt: skip
 ROUTINE = [
     "Job {:job} set to execute immediately", "setting the orig job ", "Chirp config summary: ", "Initialized {:IO Proxy|user_priv}", "Initializing IO proxy ",

@@ -30,9 +30,7 @@ def _seconds(iso: str) -> float:
 
 def _picture(label: str, height: float, *content: Markup | list[Markup]) -> Markup:
     return tag(
-        "div",
-        tag("svg", content, viewBox=f"0 0 {_WIDTH} {height:.0f}", role="group", aria_label=label),
-        class_="chart",
+        "div", tag("svg", content, viewBox=f"0 0 {_WIDTH} {height:.0f}", role="group", aria_label=label), class_="chart"
     )
 
 
@@ -83,9 +81,7 @@ def attempt_kind(attempt: doc.Attempt) -> str:
 def _lane_of(event: doc.Event) -> str:
     if event["daemon"] in ("startd", "starter"):
         return short_host(event["host"] or "machine")
-    return {"eventlog": "job records", "jobads": "job records", "audit": "schedd"}.get(
-        event["daemon"], event["daemon"]
-    )
+    return {"eventlog": "job records", "jobads": "job records", "audit": "schedd"}.get(event["daemon"], event["daemon"])
 
 
 def _positions(events: list[doc.Event]) -> list[float]:
@@ -121,11 +117,7 @@ def swim_lanes(job: doc.Job, events: list[doc.Event]) -> Markup:
         own.setdefault(event["attempt"], []).append(index)
     for attempt, machine in zip(job["attempts"], machines, strict=True):
         if indexes := own.get(attempt["number"]):
-            kind, left, width = (
-                attempt_kind(attempt),
-                xs[indexes[0]] - 3,
-                xs[indexes[-1]] - xs[indexes[0]] + 6,
-            )
+            kind, left, width = (attempt_kind(attempt), xs[indexes[0]] - 3, xs[indexes[-1]] - xs[indexes[0]] + 6)
             title = tag("title", f"attempt {attempt['number']} on {attempt['slot']}: {attempt['outcome']}")
             words = (
                 f"{attempt['number']} {_SIGNS[kind]}"
@@ -146,13 +138,9 @@ def swim_lanes(job: doc.Job, events: list[doc.Event]) -> Markup:
     for index, (event, x) in enumerate(zip(events, xs, strict=True)):
         name = _lane_of(event)
         title = tag("title", f"{clock_time(event['time'])} {message_of(event['text'])[:200]}")
-        dot = tag(
-            "circle", cx=x, cy=tops[name] + (33 if name in machines else 20), r=3.2, class_=event["basis"]
-        )
+        dot = tag("circle", cx=x, cy=tops[name] + (33 if name in machines else 20), r=3.2, class_=event["basis"])
         parts.append(tag("a", title, dot, href=f"#e{index}"))
-    return _picture(
-        "The job's events, one lane for each daemon and machine", _TOP + len(lanes) * height + 4, parts
-    )
+    return _picture("The job's events, one lane for each daemon and machine", _TOP + len(lanes) * height + 4, parts)
 
 
 def _time_labels(events: list[doc.Event], xs: list[float], bottom: float) -> Iterator[Markup]:
@@ -198,11 +186,7 @@ def machine_grid(activity: doc.Activity) -> Markup:
         cells = [
             (
                 cell["slice"],
-                {
-                    kind: number
-                    for kind, number in cell.items()
-                    if kind in KINDS and isinstance(number, int) and number
-                },
+                {kind: number for kind, number in cell.items() if kind in KINDS and isinstance(number, int) and number},
             )
             for cell in lane["cells"]
         ]
@@ -224,9 +208,7 @@ def machine_grid(activity: doc.Activity) -> Markup:
                     )
                 )
             words = ", ".join(f"{number:,} {KINDS[kind]}" for kind, number in numbers.items())
-            parts.append(
-                tag("g", tag("title", f"{lane['machine']} at {_slice_time(activity, index)}: {words}"), bars)
-            )
+            parts.append(tag("g", tag("title", f"{lane['machine']} at {_slice_time(activity, index)}: {words}"), bars))
         total = sum(sum(numbers.values()) for _, numbers in cells)
         bad = total - sum(numbers.get("good", 0) for _, numbers in cells)
         parts.append(
@@ -243,9 +225,7 @@ def machine_grid(activity: doc.Activity) -> Markup:
 
 def cycle_lengths(activity: doc.Activity) -> Markup:
     height, width = 70, _PLOT / activity["slices"]
-    lengths = {
-        index: seconds for index, seconds in enumerate(activity["cycle_seconds"]) if seconds is not None
-    }
+    lengths = {index: seconds for index, seconds in enumerate(activity["cycle_seconds"]) if seconds is not None}
     longest = max(lengths.values())
     parts = [*_axis(activity), *_lane(f"0 to {duration(longest)}", _TOP, height)]
     for index, seconds in lengths.items():

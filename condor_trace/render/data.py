@@ -52,6 +52,4 @@ def write_csv(report: doc.JobsReport, stream: TextIO) -> None:
 def _cell(value: object) -> object:
     if not isinstance(value, str):
         return value
-    return "'" * (value.startswith(_FORMULA_SIGNS) or value.lstrip().startswith(_FORMULA_SIGNS)) + visible(
-        value
-    )
+    return "'" * (value.startswith(_FORMULA_SIGNS) or value.lstrip().startswith(_FORMULA_SIGNS)) + visible(value)

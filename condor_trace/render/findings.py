@@ -18,8 +18,7 @@ def add_verdict(page: Page, title: str, report: doc.Diagnosed) -> None:
     start = len(page.lines)
     page.paragraph(report["verdict"] + fix, "bold", (f"{title}  " if title else "", "bold cyan"), indent=0)
     page.lines[start:] = [
-        [(text.replace("\N{NO-BREAK SPACE}", " "), style) for text, style in line]
-        for line in page.lines[start:]
+        [(text.replace("\N{NO-BREAK SPACE}", " "), style) for text, style in line] for line in page.lines[start:]
     ]
 
 
@@ -43,9 +42,7 @@ def _add_headline(page: Page, finding: doc.Finding, name_fixer: bool) -> None:
     tags = ["inferred"] * (finding["basis"] == "inferred") + [f"fix: {finding['fix_by']}"] * name_fixer
     label = (f"{finding['severity']}[{finding['rule']}]  ", SEVERITY_STYLES[finding["severity"]])
     style = "" if finding["severity"] == "info" else "bold"
-    page.paragraph(
-        finding["message"] + (f" ({'; '.join(tags)})" if tags else ""), style, label, indent=2, most=8
-    )
+    page.paragraph(finding["message"] + (f" ({'; '.join(tags)})" if tags else ""), style, label, indent=2, most=8)
 
 
 def _add_finding(
@@ -91,9 +88,7 @@ def add_commands(page: Page, label: str, commands: Sequence[str], form: str = "{
 
 def add_own_gaps(page: Page, report: doc.Diagnosed) -> None:
     """Those that no finding above has shown."""
-    shown = [
-        gap for finding in report["findings"] if finding["severity"] != "info" for gap in finding["gaps"]
-    ]
+    shown = [gap for finding in report["findings"] if finding["severity"] != "info" for gap in finding["gaps"]]
     page.blank()
     add_gaps(page, [gap for gap in report["gaps"] if gap not in shown])
 

@@ -23,14 +23,13 @@ from condor_trace.report import documents as doc
 _MOST_EVENTS = 3000
 _MOST_FINDINGS = 100
 _MOST_CITED = 5
+_KEY = "Long waits are shortened. A hollow mark was joined by slot and time. Select a mark for its line."
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
 def job_html(report: doc.JobReport) -> str:
     events = report["events"]
-    shown = (
-        events if len(events) <= _MOST_EVENTS else events[: _MOST_EVENTS // 2] + events[-_MOST_EVENTS // 2 :]
-    )
+    shown = events if len(events) <= _MOST_EVENTS else events[: _MOST_EVENTS // 2] + events[-_MOST_EVENTS // 2 :]
     anchors = {(event["path"], event["line"]): f"#e{index}" for index, event in enumerate(shown)}
     omitted = f" {count(len(events) - len(shown), 'line')} in the middle left out; --json has all." * (
         shown is not events
@@ -40,11 +39,7 @@ def job_html(report: doc.JobReport) -> str:
             tag("h2", "Timeline"),
             charts.legend(),
             charts.swim_lanes(report["job"], shown),
-            tag(
-                "p",
-                f"Long waits are shortened. A hollow mark was joined by slot and time. Select a mark for its line.{omitted}",
-                class_="aside",
-            ),
+            tag("p", _KEY + omitted, class_="aside"),
         ]
         if shown
         else []
@@ -65,14 +60,12 @@ def pool_html(report: doc.PoolReport) -> str:
     when = dated_range(report["first"], report["last"]) if report["first"] and report["last"] else ""
     states = listing((f"{number:,} {state}" for state, number in report["states"].items()), 9)
     pictures = [
-        tag(
-            "p",
-            "; ".join(filter(None, [when, count(report["machine_count"], "machine"), states])),
-            class_="aside",
-        )
+        tag("p", "; ".join(filter(None, [when, count(report["machine_count"], "machine"), states])), class_="aside")
     ]
     if (activity := report.get("activity")) and activity["lanes"]:
-        note = "Attempts by the time they began, the most troubled machine first. The figure is the share that went wrong."
+        note = (
+            "Attempts by the time they began, the most troubled machine first. The figure is the share that went wrong."
+        )
         pictures += [
             tag("h2", "Machines"),
             charts.legend(),
@@ -98,10 +91,9 @@ def _page(title: str, report: doc.Diagnosed, *content: Content) -> str:
     fix = tag("span", f"Fix: {report['fix_by']}", class_="tag") if report["fix_by"] else ""
     problems = [tag("p", f"{each['path']} {each['cause']}") for each in report["problems"][:_MOST_FINDINGS]]
     footer = tag("footer", problems, tag("p", what_was_read(report["sources"])))
-    body = tag(
-        "main", tag("p", title, class_="subject"), tag("h1", report["verdict"], " ", fix), content, footer
-    )
-    return f"<!DOCTYPE html>\n{tag('html', tag('head', head, tag('title', f'{title}: condor-trace')), tag('body', body), lang='en')}\n"
+    body = tag("main", tag("p", title, class_="subject"), tag("h1", report["verdict"], " ", fix), content, footer)
+    page = tag("html", tag("head", head, tag("title", f"{title}: condor-trace")), tag("body", body), lang="en")
+    return f"<!DOCTYPE html>\n{page}\n"
 
 
 def _findings(report: doc.Diagnosed, anchors: dict[tuple[str, int], str]) -> Iterator[Markup]:
@@ -116,11 +108,7 @@ def _findings(report: doc.Diagnosed, anchors: dict[tuple[str, int], str]) -> Ite
             continue
         cited = [
             tag(
-                "p",
-                _place(line, shorten(line["path"]), anchors),
-                " ",
-                tag("samp", line["text"][:2000]),
-                class_="cited",
+                "p", _place(line, shorten(line["path"]), anchors), " ", tag("samp", line["text"][:2000]), class_="cited"
             )
             for line in finding["evidence"][: _MOST_CITED if anchors else 3]
         ]
@@ -154,9 +142,7 @@ def _table(headings: list[str], rows: list[Markup]) -> Markup:
 def _steps(report: doc.JobReport, anchors: dict[tuple[str, int], str]) -> Markup:
     rows = []
     for step in report["steps"][:_MOST_EVENTS]:
-        places = [
-            [_place(line, line["path"].rpartition("/")[2], anchors), " "] for line in step["evidence"][:4]
-        ]
+        places = [[_place(line, line["path"].rpartition("/")[2], anchors), " "] for line in step["evidence"][:4]]
         result = step["result"] + (f" \N{MULTIPLICATION SIGN}{step['count']:,}" if step["count"] > 1 else "")
         cells: list[Content] = [
             time_range(step["first"], step["last"], True),

@@ -16,7 +16,7 @@ Content = str | Iterable["Content"]
 def tag(name: str, /, *content: Content, **attributes: object) -> Markup:
     """`class_` is `class`, and `aria_label` is `aria-label`."""
     pairs = "".join(
-        f' {key.rstrip("_").replace("_", "-")}="{escape(visible(f"{value:.1f}" if isinstance(value, float) else str(value)))}"'
+        f' {key.rstrip("_").replace("_", "-")}="{_joined(str(round(value, 1) if isinstance(value, float) else value))}"'
         for key, value in attributes.items()
     )
     return Markup(f"<{name}{pairs}>{_joined(content)}</{name}>")

@@ -26,12 +26,7 @@ class Page:
         self.lines.append([(visible(text).replace("\n", "\\n"), style) for text, style in segments if text])
 
     def paragraph(
-        self,
-        text: str,
-        style: str = "",
-        label: Segment = ("", ""),
-        indent: int | None = None,
-        most: int | None = None,
+        self, text: str, style: str = "", label: Segment = ("", ""), indent: int | None = None, most: int | None = None
     ) -> None:
         """The label opens the first line, and the others hang below it."""
         lead = visible(label[0])

@@ -56,9 +56,7 @@ def _add_steps(page: Page, steps: Sequence[doc.Step]) -> None:
     if len(rows) > _MOST_STEPS:
         half = _MOST_STEPS // 2
         rows[half:-half] = [["...", "", "", "", f"{len(rows) - 2 * half:,} more rows are in --json"]]
-    page.table(
-        [steps[0]["first"][: 4 if several_days else 10], "attempt", "claim", "machine", "result"], rows
-    )
+    page.table([steps[0]["first"][: 4 if several_days else 10], "attempt", "claim", "machine", "result"], rows)
 
 
 def raw_page(report: doc.JobReport, width: int) -> Page:
@@ -87,9 +85,7 @@ def pool_page(report: doc.PoolReport, width: int) -> Page:
     page.paragraph("; ".join(filter(None, [when, machines, states * bool(report["fix_by"])])), "dim")
     add_findings(page, report, of_many_jobs=True)
     if jobs := report.get("jobs"):
-        shown = (
-            sorted(jobs, key=lambda job: not job["rules"])[:_MOST_JOBS] if len(jobs) > _MOST_JOBS else jobs
-        )
+        shown = sorted(jobs, key=lambda job: not job["rules"])[:_MOST_JOBS] if len(jobs) > _MOST_JOBS else jobs
         _add_jobs(page, shown)
         if len(jobs) > len(shown):
             page.paragraph(f"... and {len(jobs) - len(shown):,} more; `condor-trace jobs` lists all.", "dim")
@@ -127,9 +123,7 @@ def _add_jobs(page: Page, jobs: Sequence[doc.Job]) -> None:
         for job in jobs
     ]
     page.table(
-        ["job", "node", "owner", "state", "tries", "last on", "waited", "ran", "lost", "findings"],
-        rows,
-        (4, 6, 7, 8),
+        ["job", "node", "owner", "state", "tries", "last on", "waited", "ran", "lost", "findings"], rows, (4, 6, 7, 8)
     )
 
 

@@ -1,26 +1,24 @@
 """Log text and figures, as every format shows them."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from condor_trace.model.names import machine_of, short_host
 from condor_trace.model.wording import count, listing
 from condor_trace.report import documents as doc
 
 # Controls, and the marks that reorder or hide text.
-_INVISIBLE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b-\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
-)
+_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b-\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _HEADER = re.compile(
-    r"(?:\d{3} \([\d.]+\) )?(?:\S+ ){0,3}?\S*(?:\d\d:\d\d:\d\d|1\d{9})\S* +(?:\((?:\w+:|D_|[\d?]+[.)])[^ ]* ?)*"
+    r"(?:\d{3} \([\d.]+\) )?(?:\S+ ){0,3}?\S*(?:\d\d:\d\d:\d\d|1\d{9})\S* +(?:\((?:\w+:|D_|[\d?]+[.)>])[^ ]* ?)*"
 )
 _SINFUL_OPTIONS = re.compile(r"(<[\w.:\[\]]+)\?[^>\s]*>")
 _DAEMON_LOGS = {
     "negotiator": "NegotiatorLog", "schedd": "SchedLog", "shadow": "ShadowLog", "startd": "StartLog",
-    "starter": "StarterLog", "eventlog": "event log", "jobads": "job ads", "slotads": "slot ads", "dagman": "dagman.out",
+    "starter": "StarterLog", "eventlog": "event log", "jobads": "job ads", "slotads": "slot ads",
+    "dagman": "dagman.out",
 }  # fmt: skip
 
 
@@ -45,8 +43,8 @@ def path_shortener(sources: Sequence[doc.Source]) -> Callable[[str], str]:
 
 
 def common_folder(sources: Sequence[doc.Source]) -> str:
-    prefix = os.path.commonprefix([source["path"] for source in sources])
-    return prefix[: prefix.rfind("/") + 1]
+    folders = zip(*(source["path"].split("/")[:-1] for source in sources), strict=False)
+    return "".join(f"{names[0]}/" for names in takewhile(lambda names: len(set(names)) == 1, folders))
 
 
 def clock_time(iso: str, with_date: bool = False) -> str:
@@ -103,7 +101,7 @@ def size(number: float) -> str:
 
 
 def what_was_read(sources: Sequence[doc.Source]) -> str:
-    hosts = dict.fromkeys(source["host"] for source in sources if source["host"])
+    hosts = dict.fromkeys(short_host(source["host"]) for source in sources if source["host"])
     kinds = Counter(_DAEMON_LOGS.get(source["daemon"]) for source in sources)
     files = count(len({source["path"] for source in sources}), "file")
     of = f" of {count(len(hosts), 'host')}" if hosts else ""

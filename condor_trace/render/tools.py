@@ -6,14 +6,7 @@ from condor_trace.model.names import machine_of, short_host
 from condor_trace.model.wording import clock_difference, count, duration, listing
 from condor_trace.render.findings import add_commands, add_footer
 from condor_trace.render.page import Page
-from condor_trace.render.text import (
-    clock_time,
-    dated_range,
-    host_names,
-    message_of,
-    path_shortener,
-    what_was_read,
-)
+from condor_trace.render.text import clock_time, dated_range, host_names, message_of, path_shortener, what_was_read
 from condor_trace.report import documents as doc
 
 _FITS = {
@@ -42,8 +35,7 @@ def cycles_page(report: doc.CyclesReport, width: int) -> Page:
         ]
         turns = [
             [
-                turn["submitter"]
-                + (f"@{short_host(machine_of(turn['schedd'] or '?'))}" if several_schedds else ""),
+                turn["submitter"] + (f"@{short_host(machine_of(turn['schedd'] or '?'))}" if several_schedds else ""),
                 f"{turn['matched']:,}",
                 f"{sum(turn['rejected'].values()):,}",
                 turn["stopped"],
@@ -51,23 +43,12 @@ def cycles_page(report: doc.CyclesReport, width: int) -> Page:
             for turn in cycle["turns"]
         ]
         served = [turn["submitter"] for turn in cycle["turns"]]
-        skipped = [
-            name
-            for name in cycle["groups_at_quota"]
-            if not any(each.startswith(f"{name}.") for each in served)
-        ]
+        skipped = [name for name in cycle["groups_at_quota"] if not any(each.startswith(f"{name}.") for each in served)]
         turns += [[name, "", "", "group at quota"] for name in skipped]
-        idle = [
-            "",
-            "",
-            "",
-            "aborted: no ads from the collector" if cycle["aborted"] else "no submitter had a turn",
-        ]
+        idle = ["", "", "", "aborted: no ads from the collector" if cycle["aborted"] else "no submitter had a turn"]
         rows += [(["", "", ""] if index else lead) + turn for index, turn in enumerate(turns or [idle])]
     heading = cycles[0]["began"][: 4 if several_days else 10]
-    page.table(
-        [heading, "length", "slots", "submitter", "matched", "rejected", "why it stopped"], rows, (1, 2, 4, 5)
-    )
+    page.table([heading, "length", "slots", "submitter", "matched", "rejected", "why it stopped"], rows, (1, 2, 4, 5))
     add_footer(page, report)
     return page
 
@@ -79,9 +60,7 @@ def match_page(report: doc.MatchReport, width: int) -> Page:
         page.blank()
         words, style = _FITS[reason["fit"]]
         page.paragraph(
-            f"{count(len(reason['slots']), 'slot')} on {host_names(reason['slots'], 6)}",
-            "bold",
-            (f"{words}  ", style),
+            f"{count(len(reason['slots']), 'slot')} on {host_names(reason['slots'], 6)}", "bold", (f"{words}  ", style)
         )
         for clause in reason["failing"]:
             page.paragraph(
@@ -101,9 +80,7 @@ def match_page(report: doc.MatchReport, width: int) -> Page:
         )
     page.blank()
     obstacles = report["obstacles"][:_MOST_REASONS]
-    rows = [
-        [f"{each['slots']:,}", f"{each['frees']:,}", each["side"], each["clause"][:300]] for each in obstacles
-    ]
+    rows = [[f"{each['slots']:,}", f"{each['frees']:,}", each["side"], each["clause"][:300]] for each in obstacles]
     page.table(["excludes", "alone", "side", "clause"], rows, (0, 1))
     page.blank()
     if obstacles and (best := obstacles[0])["frees"]:
@@ -137,11 +114,7 @@ def sources_page(report: doc.SourcesReport, width: int) -> Page:
     for source in report["sources"]:
         for example in source["unknown_examples"][:2] if (source["understood"] or 0) < 0.95 else ():
             page.paragraph(
-                message_of(example),
-                "",
-                (f"not understood in {shorten(source['path'])}: ", "dim"),
-                indent=2,
-                most=2,
+                message_of(example), "", (f"not understood in {shorten(source['path'])}: ", "dim"), indent=2, most=2
             )
     if any(source["sampled"] for source in report["sources"]):
         page.paragraph("* From a sample of the file.", "dim")
@@ -153,13 +126,11 @@ def sources_page(report: doc.SourcesReport, width: int) -> Page:
 def _host_facts(sources: list[doc.Coverage]) -> str:
     versions = listing(dict.fromkeys(source["version"] for source in sources if source["version"]))
     times = [time for source in sources for time in (source["first"], source["last"]) if time]
-    clocks = Counter(
-        (each["clock_offset"] or 0, each["clock_basis"]) for each in sources if each["clock_basis"]
-    )
+    clocks = Counter((each["clock_offset"] or 0, each["clock_basis"]) for each in sources if each["clock_basis"])
     clock = [f"clock {clock_difference(offset)} ({basis})" for (offset, basis), _ in clocks.most_common(1)]
     return "; ".join(
         filter(
-            None, [versions and f"HTCondor {versions}", times and dated_range(min(times), max(times)), *clock]
+            None, [versions and f"HTCondor {versions}", dated_range(min(times), max(times)) if times else "", *clock]
         )
     )
 
@@ -205,10 +176,7 @@ def collect_page(report: doc.CollectReport, width: int) -> Page:
         for reason in dict.fromkeys((fetch["host"], fetch["why"]) for fetch in fetches):
             say(f"{short_host(machine_of(reason[0])) if reason[0] else 'central manager'}: {reason[1]}")
             add_commands(
-                page,
-                "",
-                [fetch["command"] for fetch in fetches if (fetch["host"], fetch["why"]) == reason],
-                "{}",
+                page, "", [fetch["command"] for fetch in fetches if (fetch["host"], fetch["why"]) == reason], "{}"
             )
         add_commands(page, "", report["next_steps"], "{}")
     else:
@@ -221,21 +189,13 @@ def collect_page(report: doc.CollectReport, width: int) -> Page:
 def _make_folders(fetches: list[doc.Fetch]) -> str:
     import shlex
 
-    return shlex.join(
-        ["mkdir", "-p", *dict.fromkeys(fetch["file"].rpartition("/")[0] or "." for fetch in fetches)]
-    )
+    return shlex.join(["mkdir", "-p", *dict.fromkeys(fetch["file"].rpartition("/")[0] or "." for fetch in fetches)])
 
 
 def bundle_page(report: doc.JobReport, width: int, name: str, anonymized: bool) -> Page:
     page = Page(width)
-    page.paragraph(
-        f"Wrote {name}: the diagnosis, and lines from {count(len(report['sources']), 'file')}.", "bold"
-    )
+    page.paragraph(f"Wrote {name}: the diagnosis, and lines from {count(len(report['sources']), 'file')}.", "bold")
     page.paragraph(report["verdict"], "", (f"{report['job']['id']}  ", "cyan"), indent=0)
-    left = (
-        "file names, arguments and free text"
-        if anonymized
-        else "user and host names, which --anonymize replaces"
-    )
+    left = "file names, arguments and free text" if anonymized else "user and host names, which --anonymize replaces"
     page.paragraph(f"Claim ids and tokens are masked. Read it before you send it: it still has {left}.")
     return page

@@ -43,8 +43,7 @@ def activity(pool: Pool) -> doc.Activity | None:
         return min(slices - 1, int((time - first) * slices / (last - first + 1)))
 
     ranked = sorted(
-        {*marks, *pool.machines},
-        key=lambda name: (-sum(kind != "good" for _, kind in marks.get(name, ())), name),
+        {*marks, *pool.machines}, key=lambda name: (-sum(kind != "good" for _, kind in marks.get(name, ())), name)
     )
     lanes = [(short_host(name), marks.get(name, [])) for name in ranked[:_MOST_LANES]]
     if rest := ranked[_MOST_LANES:]:
@@ -58,8 +57,7 @@ def activity(pool: Pool) -> doc.Activity | None:
         "last": pool.clock.iso(last),
         "slices": slices,
         "lanes": [
-            {"machine": name, "cells": _cells(Counter((slice_of(t), kind) for t, kind in own))}
-            for name, own in lanes
+            {"machine": name, "cells": _cells(Counter((slice_of(t), kind) for t, kind in own))} for name, own in lanes
         ],
         "cycle_seconds": longest,
     }

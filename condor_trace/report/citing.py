@@ -8,22 +8,12 @@ from condor_trace.model.clock import Clock
 from condor_trace.model.jobs import Timeline
 from condor_trace.report import documents as doc
 
-_NOT_FIELDS = frozenset(
-    {"source", "offset", "time", "timeline", "attempt", "inferred", "attributes", "analysis"}
-)
+_NOT_FIELDS = frozenset({"source", "offset", "time", "timeline", "attempt", "inferred", "attributes", "analysis"})
 _PHASES: tuple[tuple[type[ev.Event], ...], ...] = (
     (ev.Submitted, ev.Transformed, ev.Released),
     (ev.Requested, ev.Matched, ev.MatchSent, ev.Rejected),
     (ev.ClaimDeclined, ev.ClaimingFailed, ev.SlotCreated, ev.ClaimAccepted),
-    (
-        ev.ClaimRefused,
-        ev.ClaimFailed,
-        ev.ClaimReused,
-        ev.RunCounted,
-        ev.ShadowStarted,
-        ev.ShadowRecycled,
-        ev.RunRecord,
-    ),
+    (ev.ClaimRefused, ev.ClaimFailed, ev.ClaimReused, ev.RunCounted, ev.ShadowStarted, ev.ShadowRecycled, ev.RunRecord),
     (ev.ShadowInitialized,),
     (ev.ActivationRequested, ev.ActivationDeclined, ev.JobAssigned),
     (ev.ActivationAccepted, ev.ActivationRefused, ev.ActivationFailed),
@@ -32,15 +22,7 @@ _PHASES: tuple[tuple[type[ev.Event], ...], ...] = (
     (ev.Preempting, ev.VacateSent, ev.Disconnected),
     (ev.PreemptionBegan, ev.EvictionBegan, ev.HoldWanted),
     (ev.VacateOrdered, ev.ProcessExited, ev.Reconnected, ev.ReconnectFailed),
-    (
-        ev.Terminated,
-        ev.ShadowLeaving,
-        ev.Evicted,
-        ev.Requeued,
-        ev.Deactivated,
-        ev.StarterExited,
-        ev.StarterDied,
-    ),
+    (ev.Terminated, ev.ShadowLeaving, ev.Evicted, ev.Requeued, ev.Deactivated, ev.StarterExited, ev.StarterDied),
     (ev.DaemonExited, ev.ShadowSwitching),
     (ev.ShadowEnded, ev.ShadowDied, ev.Held, ev.Removed),
     (ev.ClaimDropped, ev.ClaimEnded, ev.JobRecord),

@@ -14,20 +14,14 @@ def cycles_report(study: Study) -> doc.CyclesReport:
     pool = study.pool
     if not pool.cycles:
         why = (
-            "The negotiator's log shows no cycle."
-            if pool.negotiator_log
-            else "No NegotiatorLog or MatchLog was given."
+            "The negotiator's log shows no cycle." if pool.negotiator_log else "No NegotiatorLog or MatchLog was given."
         )
         raise TraceError(why)
     cycles = [_cycle(cycle, study) for cycle in pool.cycles]
     lengths = [cycle["seconds"] for cycle in cycles if cycle["seconds"] is not None]
-    timing = (
-        f"; median length {duration(median(lengths))}, longest {duration(max(lengths))}" if lengths else ""
-    )
+    timing = f"; median length {duration(median(lengths))}, longest {duration(max(lengths))}" if lengths else ""
     matches = count(sum(cycle.matched for cycle in pool.cycles), "match")
-    inferred = (
-        "" if any(cycle.marked for cycle in pool.cycles) else ", told apart by pauses as no line marks them,"
-    )
+    inferred = "" if any(cycle.marked for cycle in pool.cycles) else ", told apart by pauses as no line marks them,"
     return {
         **study.read,
         "verdict": f"{count(len(cycles), 'cycle')}{inferred} made {matches}{timing}.",

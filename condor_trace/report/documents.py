@@ -1,6 +1,6 @@
 """The finished reports. They are the JSON output and the Python API's results; releases only add fields."""
 
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict, final
 
 from condor_trace.model.findings import Basis, FixBy, Severity
 from condor_trace.model.jobs import Outcome, State
@@ -146,6 +146,7 @@ class Diagnosed(Report):
     gaps: list[Gap]
 
 
+@final
 class JobReport(Diagnosed):
     """What happened to one job, and why."""
 
@@ -179,6 +180,7 @@ class Activity(TypedDict):
     cycle_seconds: list[float | None]
 
 
+@final
 class PoolReport(Diagnosed):
     """What is wrong for a pool, a user or a cluster. `jobs` is left out for a pool."""
 

@@ -85,13 +85,7 @@ def diagnose(case: Case, seen: Seen) -> list[Finding]:
             group = Group(own)
             findings.append(Finding(name, severity, group, all_rules()[name].describe(group, case)))
     findings.sort(
-        key=lambda f: (
-            SEVERITIES.index(f.severity),
-            -len(f.group.jobs),
-            -f.group.seconds_lost,
-            f.rule,
-            f.group.cause,
-        )
+        key=lambda f: (SEVERITIES.index(f.severity), -len(f.group.jobs), -f.group.seconds_lost, f.rule, f.group.cause)
     )
     return _causes_first(findings)
 
@@ -132,9 +126,7 @@ def evidence_of(finding: Finding) -> list[ev.Event]:
     """The first sight whole, then the clues, then the other sights."""
     first, *others = finding.group.observations
     return list(
-        dict.fromkeys(
-            [*first.evidence, *finding.diagnosis.evidence, *(e for each in others for e in each.evidence)]
-        )
+        dict.fromkeys([*first.evidence, *finding.diagnosis.evidence, *(e for each in others for e in each.evidence)])
     )
 
 
@@ -161,8 +153,7 @@ def finding_documents(findings: list[Finding], pool: Pool, paths: str, most_cite
                 "evidence_count": len(lines),
                 "notes": list(said.notes),
                 "next_steps": [
-                    f"{step} {paths}".strip() if step.startswith("condor-trace ") else step
-                    for step in said.next_steps
+                    f"{step} {paths}".strip() if step.startswith("condor-trace ") else step for step in said.next_steps
                 ],
                 "gaps": [gap_document(gap) for gap in said.gaps],
             }

@@ -26,12 +26,9 @@ def job_gaps(job: Timeline, pool: Pool) -> list[Gap]:
 def pool_gaps(jobs: Sequence[Timeline], pool: Pool) -> list[Gap]:
     gaps = _missing_logs(pool, list({job.schedd: None for job in jobs}), bool(jobs))
     if unknown := sum(job.state == "unknown" for job in jobs):
-        message = f"These logs do not show whether {count(unknown, 'job')} still {'waits' if unknown == 1 else 'wait'}; job records do."
+        message = f"These logs do not show what became of {count(unknown, 'job')}. Job records do."
         gaps.append(
-            Gap(
-                message,
-                "condor_q -allusers -long > jobs.ads; condor_history -long -limit 10000 > history.ads",
-            )
+            Gap(message, "condor_q -allusers -long > jobs.ads; condor_history -long -limit 10000 > history.ads")
         )
     return gaps + list(pool.unaligned.values())[:3] + _syslog(pool)
 
@@ -62,35 +59,26 @@ def _rotated_away(job: Timeline, pool: Pool) -> Iterator[Gap]:
         elif machine and machine.has_starter_logs and attempt.exited and not attempt.seen_by & STARTER:
             late.append(f"{short_host(machine.name)}'s StarterLog")
     if late:
-        yield Gap(
-            f"Part of the job's life is not in {listing(dict.fromkeys(late))}: it was rotated away or left out."
-        )
+        yield Gap(f"Part of the job's life is not in {listing(dict.fromkeys(late))}: it was rotated away or left out.")
     elif first and not first.began_logged:
-        yield Gap(
-            "The lines given open after the job had started: earlier ones were rotated away or left out."
-        )
+        yield Gap("The lines given open after the job had started: earlier ones were rotated away or left out.")
     elif job.submitted and "schedd" in schedd.spans and job.submitted < schedd.spans["schedd"][0] - _SLACK:
         yield Gap("The job was submitted before this SchedLog begins: its early life was rotated away.")
     resumed = sum(
-        len(attempt.find_all(ev.ShadowResumed)) or bool(attempt.find(ev.Reconnected))
-        for attempt in job.attempts
+        len(attempt.find_all(ev.ShadowResumed)) or bool(attempt.find(ev.Reconnected)) for attempt in job.attempts
     )
     if (
         job.record
         and (counted := (job.record.shadow_starts or 0) - resumed) > len(job.attempts)
         and job.universe != "parallel"
     ):
-        shown = (
-            f"The job's ad counts {count(counted, 'attempt')}, and these files show {len(job.attempts):,}."
-        )
+        shown = f"The job's ad counts {count(counted, 'attempt')}, and these files show {len(job.attempts):,}."
         yield Gap(shown, f"condor_history -epochs -long {job.id} > epochs.ads")
 
 
 def _universe(job: Timeline) -> Iterator[Gap]:
     if job.universe == "grid" and not job.succeeded:
-        yield Gap(
-            "This is a grid job. What the other batch system did is in the GridmanagerLog, which is not read."
-        )
+        yield Gap("This is a grid job. What the other batch system did is in the GridmanagerLog, which is not read.")
     elif job.universe == "parallel":
         yield Gap(
             "This is a parallel job. One slot of each attempt is followed, and not the dedicated scheduler's claims."
@@ -103,9 +91,7 @@ def _missing_logs(pool: Pool, schedds: list[Schedd], waiting: bool) -> list[Gap]
         if not {"schedd", "shadow"} & schedd.daemons:
             host = argument(machine_of(schedd.name)) if schedd.name else "SUBMIT_HOST"
             command = f"condor_fetchlog {host} SCHEDD > SchedLog; condor_fetchlog {host} SHADOW > ShadowLog"
-            gaps.append(
-                Gap("No SchedLog or ShadowLog was given. Refused claims and starts show there.", command)
-            )
+            gaps.append(Gap("No SchedLog or ShadowLog was given. Refused claims and starts show there.", command))
     if waiting and not pool.negotiator_log:
         command = 'condor_fetchlog "$(condor_status -negotiator -af Machine)" NEGOTIATOR > NegotiatorLog'
         gaps.append(Gap("No NegotiatorLog was given. Why a job waits shows there.", command))

@@ -31,9 +31,7 @@ def _find(pool: Pool, name: str) -> Machine:
         return machine
     known = listing(sorted(map(short_host, pool.machines)), 8)
     never = " The negotiator never matched it, and its StartLog was not given." if pool.negotiator_log else ""
-    raise TraceError(
-        f"No machine {name} is in these logs.{never}" + (f" They show {known}." if known else "")
-    )
+    raise TraceError(f"No machine {name} is in these logs.{never}" + (f" They show {known}." if known else ""))
 
 
 def _host(machine: Machine, pool: Pool) -> doc.Host:
@@ -53,7 +51,7 @@ def _host(machine: Machine, pool: Pool) -> doc.Host:
         "succeeded": sum(attempt.exit_code == 0 for attempt in attempts),
         "failed": outcomes["failed"],
         "interrupted": sum(outcomes[each] for each in ("evicted", "held", "removed", "lost", "crashed")),
-        "last_state": machine.last_change and machine.last_change.after,
+        "last_state": machine.last_change.after if machine.last_change else None,
         "notes": [],
         "next_steps": [],
     }
@@ -64,9 +62,7 @@ def _host(machine: Machine, pool: Pool) -> doc.Host:
         host["next_steps"].append(f"condor_status {argument(machine.name)} -af:r Name State Start")
     if not machine.start_log:
         host["notes"].append(f"{name}'s StartLog was not given.")
-        host["next_steps"].append(
-            f"condor_fetchlog {argument(machine.name)} STARTD > {argument('StartLog.' + name)}"
-        )
+        host["next_steps"].append(f"condor_fetchlog {argument(machine.name)} STARTD > {argument('StartLog.' + name)}")
     return host
 
 
@@ -95,15 +91,13 @@ def _verdict(host: doc.Host) -> str:
 
 def _why_silent(machine: Machine, pool: Pool) -> list[str]:
     name = short_host(machine.name)
-    notes = [
-        f"{name}'s StartLog names no job because a startd hears of one only when a schedd claims it."
-    ] * bool(machine.start_log)
+    notes = [f"{name}'s StartLog names no job because a startd hears of one only when a schedd claims it."] * bool(
+        machine.start_log
+    )
     if not pool.negotiator_log:
         return [*notes, f"Whether {name} was matched is in the NegotiatorLog, which was not given."]
     if not machine.matches:
-        notes.append(
-            f"The negotiator does not log why it passed over {name} in {count(len(pool.cycles), 'cycle')}."
-        )
+        notes.append(f"The negotiator does not log why it passed over {name} in {count(len(pool.cycles), 'cycle')}.")
     own = [saved.attributes for saved in pool.slot_ads if machine.name in saved.attributes]
     if own:
         from condor_trace.classad.ad import Ad

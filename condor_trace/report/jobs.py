@@ -7,14 +7,8 @@ from condor_trace.report import documents as doc
 
 def job_document(job: Timeline, pool: Pool, rules: list[str]) -> doc.Job:
     ran = [(attempt, _seconds(attempt)) for attempt in job.attempts if not attempt.never_ran]
-    known = all(seconds is not None for _, seconds in ran) and job.universe not in (
-        "scheduler",
-        "local",
-        "grid",
-    )
-    lost = (
-        seconds or 0 for attempt, seconds in ran if attempt.outcome not in ("completed", "running", "unknown")
-    )
+    known = all(seconds is not None for _, seconds in ran) and job.universe not in ("scheduler", "local", "grid")
+    lost = (seconds or 0 for attempt, seconds in ran if attempt.outcome not in ("completed", "running", "unknown"))
     return {
         "id": job.id,
         "label": pool.label(job),
@@ -49,13 +43,7 @@ def _attempt_document(attempt: Attempt) -> doc.Attempt:
 
 
 def _end_of_logs(job: Timeline) -> float:
-    return max(
-        [
-            job.first_seen,
-            *(last for _, last in job.schedd.spans.values()),
-            job.record.time if job.record else 0,
-        ]
-    )
+    return max([job.first_seen, *(last for _, last in job.schedd.spans.values()), job.record.time if job.record else 0])
 
 
 def _seconds(attempt: Attempt) -> float | None:

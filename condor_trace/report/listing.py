@@ -35,9 +35,7 @@ class Filters(NamedTuple):
         )
 
     def choose(self, pool: Pool) -> list[Timeline]:
-        return sorted(
-            filter(self.allows, pool.jobs()), key=lambda job: (job.schedd.name or "", job_order(job.id))
-        )
+        return sorted(filter(self.allows, pool.jobs()), key=lambda job: (job.schedd.name or "", job_order(job.id)))
 
 
 def jobs_report(study: Study, filters: Filters) -> doc.JobsReport:

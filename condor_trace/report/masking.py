@@ -7,9 +7,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 MASK = "[masked]"
 _PRIVATE = r"ClaimIds?|Capability|ClaimIdList|ChildClaimIds|PairedClaimId|TransferKey|_condor_priv\w{0,64}"
-_SECRET_NAME = (
-    r"passw(?:or)?d|passphrase|secret|token|api[_-]?key|access[_-]?key|private[_-]?key|credentials?"
-)
+_SECRET_NAME = r"passw(?:or)?d|passphrase|secret|token|api[_-]?key|access[_-]?key|private[_-]?key|credentials?"
 _URL_SECRET = r"[\w-]{0,30}(?:signature|token|credential|password|secret|key(?:id)?)|sig|authz|auth|code"
 _VALUE = r"""[^\s"'&;,<>\\]++"""
 _STRING = r'(?:[^"\\\n]|\\.)*+'
@@ -18,7 +16,8 @@ _STRING = r'(?:[^"\\\n]|\\.)*+'
 _SECRETS: tuple[tuple[tuple[str, ...], str, str], ...] = (
     (("#",), r"(#\d{1,10}#\d{1,10}#)(?!\.\.\.)(?:\[[^\]\n]{0,2000}+\]?)?[0-9A-Fa-f]*+", r"\1..."),
     (("#",), r"(?<![\w#])[0-9a-f]{1,8}#[0-9a-f]{16,}+", MASK),
-    (("claimid", "capability", "transferkey", "_condor_priv"), rf'(?i)(\b(?:{_PRIVATE})"? ?(?:[=:]|is) ?"){_STRING}', rf"\1{MASK}"),
+    (("claimid", "capability", "transferkey", "_condor_priv"),
+     rf'(?i)(\b(?:{_PRIVATE})"? ?(?:[=:]|is) ?"){_STRING}', rf"\1{MASK}"),
     (("transferkey", "_condor_priv"), rf'(?i)(<a n="(?:{_PRIVATE})"><s>)[^<]*+', rf"\1{MASK}"),
     (("key=",), rf"(?i)(\btranskey=|\bsock=\S{{1,300}} key=){_VALUE}", rf"\1{MASK}"),
     (("keyprintf",), r"(KEYPRINTF: \[\d{1,9}\] )\w++", rf"\1{MASK}"),
@@ -29,7 +28,8 @@ _SECRETS: tuple[tuple[tuple[str, ...], str, str], ...] = (
     (("bearer", "basic"), r"(?i)(\bBearer(?: |%20)|Authorization: Basic )[\w.~+/=-]{8,}+", rf"\1{MASK}"),
     (
         ("passw", "passp", "secret", "token", "key", "credential"),
-        rf"""(?i)((?:{_SECRET_NAME})(?:_key)?(?:=(?:\\?["']){{0,2}}|"? ?[=:] ?"))(?!\[masked)(?:(?<=')[^'\n]{{1,500}}+(?=')|{_VALUE})""",
+        rf"""(?i)((?:{_SECRET_NAME})(?:_key)?(?:=(?:\\?["']){{0,2}}|"? ?[=:] ?"))(?!\[masked)"""
+        rf"""(?:(?<=')[^'\n]{{1,500}}+(?=')|{_VALUE})""",
         rf"\1{MASK}",
     ),
     (("--",), rf"(?i)(--(?:[a-z]{{1,20}}-)?(?:{_SECRET_NAME}) )(?!-){_VALUE}", rf"\1{MASK}"),
@@ -47,9 +47,7 @@ def mask(text: str) -> str:
     return text
 
 
-_MADE_HERE = frozenset(
-    {"time", "began", "ended", "kind", "daemon", "basis", "outcome", "state", "id", "job", "path"}
-)
+_MADE_HERE = frozenset({"time", "began", "ended", "kind", "daemon", "basis", "outcome", "state", "id", "job", "path"})
 """Fields whose text never comes from a log. An event's own `fields` are all masked."""
 
 

@@ -7,12 +7,7 @@ from condor_trace.model.wording import count, listing
 from condor_trace.report import documents as doc
 from condor_trace.rules.support.clauses import NEGOTIATOR_ATTRIBUTE
 
-_FITS = {
-    "now": "can take it now",
-    "not-now": "fit, but not now",
-    "never": "never fit",
-    "unknown": "cannot be judged",
-}
+_FITS = {"now": "can take it now", "not-now": "fit, but not now", "never": "never fit", "unknown": "cannot be judged"}
 
 
 def match_report(read: doc.Report, job: str, status: int | None, matches: list[SlotMatch]) -> doc.MatchReport:
@@ -22,22 +17,15 @@ def match_report(read: doc.Report, job: str, status: int | None, matches: list[S
     for each in judged:
         key = (each.fit, *((clause.side, clause.text, clause.value) for clause in each.failing))
         if key not in reasons:
-            reasons[key] = {
-                "fit": each.fit,
-                "slots": [],
-                "failing": [clauses[clause] for clause in each.failing],
-            }
+            reasons[key] = {"fit": each.fit, "slots": [], "failing": [clauses[clause] for clause in each.failing]}
         reasons[key]["slots"].append(each.name)
     return {
         **read,
         "job": job,
         "verdict": _verdict(judged),
-        "reasons": sorted(
-            reasons.values(), key=lambda each: (list(_FITS).index(each["fit"]), -len(each["slots"]))
-        ),
+        "reasons": sorted(reasons.values(), key=lambda each: (list(_FITS).index(each["fit"]), -len(each["slots"]))),
         "obstacles": [
-            {**clauses[each.example], "slots": len(each.slots), "frees": each.frees}
-            for each in obstacles(judged)
+            {**clauses[each.example], "slots": len(each.slots), "frees": each.frees} for each in obstacles(judged)
         ],
         "notes": _notes(status, matches, len(matches) - len(judged)),
         "slots": [
@@ -57,13 +45,7 @@ def match_report(read: doc.Report, job: str, status: int | None, matches: list[S
 
 def _clause(clause: Clause) -> doc.Clause:
     seen = [str(each) for each in clause.seen]
-    return {
-        "side": clause.side,
-        "clause": clause.text,
-        "value": clause.value,
-        "within": clause.within,
-        "seen": seen,
-    }
+    return {"side": clause.side, "clause": clause.text, "value": clause.value, "within": clause.within, "seen": seen}
 
 
 def _verdict(slots: list[SlotMatch]) -> str:

@@ -15,7 +15,10 @@ _NEEDS_ADS = ("no-match", "claim-refused", "activation-refused", "matched-never-
 
 
 class Need(NamedTuple):
-    """`what` is a log as condor_fetchlog names it, or `queue`, `history` or `slots`. No host means the central manager."""
+    """`what` is a log as condor_fetchlog names it, or `queue`, `history` or `slots`.
+
+    No host means the central manager.
+    """
 
     host: str | None
     what: str
@@ -25,17 +28,12 @@ class Need(NamedTuple):
 
 def needs(pool: Pool, jobs: Sequence[Timeline], findings: list[Finding]) -> list[Need]:
     trouble = alarms(findings)
-    hurt = list(
-        {job: None for each in trouble for job in each.group.jobs}
-        | {job: None for job in jobs if job.waiting}
-    )
+    hurt = list({job: None for each in trouble for job in each.group.jobs} | {job: None for job in jobs if job.waiting})
     found = [*_submit_logs(hurt or jobs), *(need for each in trouble for need in _machine_logs(pool, each))]
     if not pool.negotiator_log and (hurt or not jobs):
         found.append(Need(None, "NEGOTIATOR", "matches, rejections and preemptions"))
     found += _job_ads(hurt)
-    if not pool.slot_ads and (
-        any(job.waiting for job in hurt) or any(each.rule in _NEEDS_ADS for each in trouble)
-    ):
+    if not pool.slot_ads and (any(job.waiting for job in hurt) or any(each.rule in _NEEDS_ADS for each in trouble)):
         found.append(Need(None, "slots", "each slot's START and size"))
     return list({need[:2]: need for need in reversed(found)}.values())[::-1]
 
@@ -43,13 +41,9 @@ def needs(pool: Pool, jobs: Sequence[Timeline], findings: list[Finding]) -> list
 def _submit_logs(jobs: Sequence[Timeline]) -> Iterator[Need]:
     for job in jobs:
         schedd = job.schedd
-        for daemon, why in (
-            ("schedd", "claims, holds and shadow exits"),
-            ("shadow", "each attempt and its end"),
-        ):
+        for daemon, why in (("schedd", "claims, holds and shadow exits"), ("shadow", "each attempt and its end")):
             cut_off = any(
-                not each.began_logged or not schedd.covers(each.began + 3, daemon)
-                for each in job.attempts[:1]
+                not each.began_logged or not schedd.covers(each.began + 3, daemon) for each in job.attempts[:1]
             )
             if schedd.name and (daemon not in schedd.daemons or cut_off):
                 yield Need(machine_of(schedd.name), daemon.upper(), why)
@@ -58,23 +52,13 @@ def _submit_logs(jobs: Sequence[Timeline]) -> Iterator[Need]:
 def _machine_logs(pool: Pool, finding: Finding) -> Iterator[Need]:
     group = finding.group
     ran_on = (attempt.machine for attempt in group.attempts if attempt.machine)
-    names = list(dict.fromkeys([*(name for name, _ in group.machines.most_common()), *ran_on]))[
-        :_MOST_MACHINES
-    ]
+    names = list(dict.fromkeys([*(name for name, _ in group.machines.most_common()), *ran_on]))[:_MOST_MACHINES]
     for name in names:
         machine = pool.find_machine(name)
-        own = [
-            each
-            for each in group.observations
-            if name in (each.machine, each.attempt and each.attempt.machine)
-        ]
+        own = [each for each in group.observations if name in (each.machine, each.attempt and each.attempt.machine)]
         if machine is None or not any(each.job for each in own):
             continue
-        times = [
-            each.evidence[0].time - (each.job.schedd.offset if each.job else 0)
-            for each in own
-            if each.evidence
-        ]
+        times = [each.evidence[0].time - (each.job.schedd.offset if each.job else 0) for each in own if each.evidence]
         if not machine.start_log or not any(
             machine.start_log[0] - 3 <= time <= machine.start_log[1] + 3 for time in times
         ):
@@ -91,8 +75,6 @@ def _job_ads(jobs: Sequence[Timeline]) -> Iterator[Need]:
     for schedd in {job.schedd: None for job in jobs}:
         own = [job for job in jobs if job.schedd is schedd and not job.record]
         if queued := [job.id for job in own if job.state not in ("completed", "removed")]:
-            yield Need(
-                schedd.name, "queue", "the state and Requirements of queued jobs", tuple(queued[:_MOST_JOBS])
-            )
+            yield Need(schedd.name, "queue", "the state and Requirements of queued jobs", tuple(queued[:_MOST_JOBS]))
         if ended := [job.id for job in own if job.state in ("completed", "removed", "unknown")]:
             yield Need(schedd.name, "history", "how jobs ended, and why", tuple(ended[:_MOST_JOBS]))

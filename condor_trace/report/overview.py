@@ -1,7 +1,7 @@
 """Puts together the reports of a job, and of a pool, a user or a cluster."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from condor_trace.model.findings import Gap
 from condor_trace.model.jobs import Timeline
@@ -72,10 +72,10 @@ def pool_report(study: Study, subject: str | None = None, chosen: Sequence[Timel
     case = Case(pool, chosen if subject else list(pool.jobs()))
     seen = observe(case, lambda each: each.job in members) if subject else observe(case)
     findings = diagnose(case, seen)
-    machines = (
-        {attempt.machine for job in chosen for attempt in job.attempts} - {None} if subject else pool.machines
-    )
-    report: doc.PoolReport = {
+    machines = {attempt.machine for job in case.jobs for attempt in job.attempts} - {None}
+    if not subject:  # a submit host has a StarterLog too, for local jobs
+        machines |= {name for name, machine in pool.machines.items() if machine.start_log or machine.matches}
+    report = {
         **diagnosed(study, group_verdict(case.jobs, findings), findings, pool_gaps(case.jobs, pool)),
         "subject": subject,
         "first": pool.clock.iso(study.span[0]) if study.span else None,
@@ -87,4 +87,4 @@ def pool_report(study: Study, subject: str | None = None, chosen: Sequence[Timel
     if subject:
         rules = alarms_by_job(seen)
         report["jobs"] = [job_document(job, pool, rules.get(job, [])) for job in chosen]
-    return report
+    return cast(doc.PoolReport, report)

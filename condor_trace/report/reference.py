@@ -26,23 +26,14 @@ _ABOUT: dict[str, tuple[type[ev.Event], ...]] = {
     "job-held": (ev.Held, ev.HoldWanted),
     "user-log-unwritable": (ev.UserLogFailed,),
 }
-_TABLES = {
-    "shadow exit": codes.SHADOW_EXITS,
-    "hold code": codes.HOLD_CODES,
-    "vacate code": codes.VACATE_CODES,
-}
+_TABLES = {"shadow exit": codes.SHADOW_EXITS, "hold code": codes.HOLD_CODES, "vacate code": codes.VACATE_CODES}
 
 
 def rule_meaning(name: str) -> doc.Meaning:
     def with_value(found: re.Match[str]) -> str:
-        return (
-            f"{getattr(thresholds, found[1])} (`{found[1]}`)" if found[1] in thresholds.MEANINGS else found[0]
-        )
+        return f"{getattr(thresholds, found[1])} (`{found[1]}`)" if found[1] in thresholds.MEANINGS else found[0]
 
-    return {
-        "title": name,
-        "text": re.sub(r"`([A-Z_]+)`", with_value, inspect.cleandoc(all_rules()[name].__doc__)),
-    }
+    return {"title": name, "text": re.sub(r"`([A-Z_]+)`", with_value, inspect.cleandoc(all_rules()[name].__doc__))}
 
 
 def rule_meanings() -> list[doc.Meaning]:
@@ -55,16 +46,13 @@ def rule_about(kind: type[ev.Event]) -> str | None:
 
 def threshold_meanings() -> list[doc.Meaning]:
     return [
-        {"title": f"{name} = {getattr(thresholds, name)}", "text": text}
-        for name, text in thresholds.MEANINGS.items()
+        {"title": f"{name} = {getattr(thresholds, name)}", "text": text} for name, text in thresholds.MEANINGS.items()
     ]
 
 
 def code_meanings(number: int, context: str = "") -> list[doc.Meaning]:
     """A bare number may be of several tables. A word such as `hold` in the context picks one."""
-    named = [
-        title for title in _TABLES if any(word in context.lower() for word in title.split() if word != "code")
-    ]
+    named = [title for title in _TABLES if any(word in context.lower() for word in title.split() if word != "code")]
     return [
         {"title": f"{title} {number}", "text": f"{text[0].upper()}{text[1:]}."}
         for title in named or _TABLES

@@ -28,7 +28,8 @@ _OUTCOMES = {
 }  # fmt: skip
 _HAPPENINGS: dict[type, str] = {
     ev.Submitted: "submitted", ev.Transformed: "submitted", ev.Released: "released", ev.Removed: "removed",
-    ev.Reconnected: "reconnected", ev.GridSubmitted: "handed to the grid resource", ev.GridResourceDown: "the grid resource is down",
+    ev.Reconnected: "reconnected", ev.GridSubmitted: "handed to the grid resource",
+    ev.GridResourceDown: "the grid resource is down",
 }  # fmt: skip
 
 
@@ -46,15 +47,11 @@ class _Row(NamedTuple):
     @property
     def claim(self) -> Literal["new match", "re-used", "mixed"] | None:
         kinds = {attempt.reused for attempt in self.attempts} - {None}
-        return (
-            None if not kinds else "mixed" if len(kinds) > 1 else "re-used" if True in kinds else "new match"
-        )
+        return None if not kinds else "mixed" if len(kinds) > 1 else "re-used" if True in kinds else "new match"
 
 
 def steps(job: Timeline, events: list[ev.Event]) -> list[doc.Step]:
-    rows = sorted(
-        [*_attempts(job, events), *_claims(job), *_holds(job), *_happenings(job, events)], key=_moment
-    )
+    rows = sorted([*_attempts(job, events), *_claims(job), *_holds(job), *_happenings(job, events)], key=_moment)
     folded = _fold(rows, by_claim=True)
     if len(folded) > _MANY_ROWS:
         folded = _fold(rows, by_claim=False)
@@ -72,26 +69,15 @@ def _attempts(job: Timeline, events: list[ev.Event]) -> Iterator[_Row]:
             lines.setdefault(event.attempt, []).append(event)
     for attempt in job.attempts:
         own = sorted(
-            lines.get(attempt, [attempt.opened]),
-            key=lambda e: _TELLING.index(type(e)) if type(e) in _TELLING else 0,
+            lines.get(attempt, [attempt.opened]), key=lambda e: _TELLING.index(type(e)) if type(e) in _TELLING else 0
         )
-        result = (
-            _ending(attempt)
-            if attempt.outcome == "completed"
-            else _OUTCOMES.get(attempt.outcome, attempt.outcome)
-        )
+        result = _ending(attempt) if attempt.outcome == "completed" else _OUTCOMES.get(attempt.outcome, attempt.outcome)
         if attempt.find(ev.Requeued):
             result = f"{_ending(attempt)}, and sent back to run again"
         elif attempt.outcome == "evicted" and attempt.find(ev.Preempting, ev.PreemptionBegan):
             result = "preempted"
         yield _Row(
-            attempt.began,
-            attempt.number,
-            attempt.ended or attempt.began,
-            result,
-            own,
-            (attempt,),
-            (attempt.machine,),
+            attempt.began, attempt.number, attempt.ended or attempt.began, result, own, (attempt,), (attempt.machine,)
         )
 
 
@@ -108,9 +94,7 @@ def _claims(job: Timeline) -> Iterator[_Row]:
 
 
 def _after_attempts(job: Timeline, time: float, strictly: bool) -> float:
-    return sum(a.began < time if strictly else a.began <= time for a in job.attempts) + (
-        0.6 if strictly else 0.4
-    )
+    return sum(a.began < time if strictly else a.began <= time for a in job.attempts) + (0.6 if strictly else 0.4)
 
 
 def _holds(job: Timeline) -> Iterator[_Row]:
@@ -201,8 +185,6 @@ def _document(row: _Row, job: Timeline) -> doc.Step:
         "attempts": [attempt.number for attempt in row.attempts],
         "claim": row.claim,
         "machines": list(dict.fromkeys(filter(None, row.machines))),
-        "result": re.sub("$|(?=, and)", f" after {duration(seconds)}", row.result, count=1)
-        if seconds
-        else row.result,
+        "result": re.sub("$|(?=, and)", f" after {duration(seconds)}", row.result, count=1) if seconds else row.result,
         "evidence": [cite(line) for line in one_a_file.values()],
     }

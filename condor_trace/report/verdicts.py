@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from condor_trace.model import events as ev
 from condor_trace.model.jobs import Timeline
 from condor_trace.model.names import short_host
-from condor_trace.model.wording import count, listing, times
+from condor_trace.model.wording import count, listing
 from condor_trace.report.findings import Finding, alarms
 
 _STANDING = {"held": "Held", "removed": "Removed", "idle": "Idle", "running": "Running"}
@@ -25,9 +25,7 @@ def job_verdict(job: Timeline, findings: list[Finding]) -> str:
     if job.state in ("completed", "running"):
         state = "Running" if job.state == "running" else "Succeeded" if job.exit_code == 0 else "Completed"
         unknown = "; its exit code is not in these logs" if state == "Completed" else ""
-        return (
-            f"{state}{where}, after trouble: {_gists(trouble)}." if trouble else f"{state}{where}{unknown}."
-        )
+        return f"{state}{where}, after trouble: {_gists(trouble)}." if trouble else f"{state}{where}{unknown}."
     state = _STANDING.get(job.state) or ("Outcome unknown" if last else "Not started")
     if told := trouble or [each for each in findings if each.rule in ("job-held", "job-removed", "no-match")]:
         return f"{state}: {_gists(told)}."
@@ -43,7 +41,7 @@ def _gists(findings: list[Finding]) -> str:
 def _never_ran(job: Timeline, findings: list[Finding]) -> str:
     refused, total = sum(attempt.outcome == "refused" for attempt in job.attempts), len(job.attempts)
     how = (
-        f"refused {refused:,} of {times(total)}"
+        f"refused {refused:,} of {total:,} times"
         if refused > 1
         else "refused once"
         if refused
@@ -63,9 +61,7 @@ def group_verdict(jobs: Sequence[Timeline], findings: list[Finding]) -> str:
     trouble = alarms(findings)
     if not jobs:
         return (
-            f"These logs show no jobs, but {_gists(trouble)}."
-            if trouble
-            else "These logs show no jobs, and no fault."
+            f"These logs show no jobs, but {_gists(trouble)}." if trouble else "These logs show no jobs, and no fault."
         )
     total = count(len(jobs), "job")
     if not trouble:
@@ -74,9 +70,7 @@ def group_verdict(jobs: Sequence[Timeline], findings: list[Finding]) -> str:
     if not hurt:
         return f"None of {total} was hurt, but {_gists(trouble)}."
     fates = Counter(_fate(job) for job in hurt)
-    (worst, number), *others = sorted(
-        fates.items(), key=lambda each: (each[0] == "lost time", -each[1], each[0])
-    )
+    (worst, number), *others = sorted(fates.items(), key=lambda each: (each[0] == "lost time", -each[1], each[0]))
     share = f" ({number / len(jobs):.0%})" if len(jobs) >= 10 and number * 100 >= len(jobs) else ""
     machines = {job.attempts[-1].machine if job.attempts else None for job in hurt if _fate(job) == "failed"}
     only = next(iter(machines)) if len(machines) == 1 and worst == "failed" and number > 2 else None

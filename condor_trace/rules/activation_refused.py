@@ -80,12 +80,8 @@ def describe(group: Group, case: Case) -> Diagnosis:
     notes, gaps = clause_notes(refusal), []
     steps = [f"condor_config_val -name {group.machine} -startd -v START"]
     if not refusal and group.cause == _REQUIREMENTS:
-        notes.append(
-            "The slot's Requirements failed at activation: START was not true, or the job outgrew the slot."
-        )
-        gaps.append(
-            Gap("Before 24.4 no log names the failing clause. STARTD_DEBUG = D_JOB D_MACHINE logs both ads.")
-        )
+        notes.append("The slot's Requirements failed at activation: START was not true, or the job outgrew the slot.")
+        gaps.append(Gap("Before 24.4 no log names the failing clause. STARTD_DEBUG = D_JOB D_MACHINE logs both ads."))
     elif not refusal and reason:
         closing = " The claim was gone or closing." * bool(re.search("find resource|not found|while", reason))
         notes.append(f"The startd's reason: {reason.removeprefix('activation refused: ')}.{closing}")
@@ -93,9 +89,7 @@ def describe(group: Group, case: Case) -> Diagnosis:
     elif not refusal:
         attempt, steps = group.attempts[0], []
         gaps.append(missing_start_log(case.pool, attempt.machine, attempt.began - attempt.job.schedd.offset))
-    answered = bool(group.event(ev.ActivationRefused, ev.ActivationDeclined, ev.ActivationFailed)) or bool(
-        reason
-    )
+    answered = bool(group.event(ev.ActivationRefused, ev.ActivationDeclined, ev.ActivationFailed)) or bool(reason)
     if not answered:
         notes.append("Only the ShadowLog tells a refusal from a startd that did not answer.")
     elif any(attempt.find(ev.ShadowLeaving) for attempt in group.attempts[:1]):

@@ -25,10 +25,7 @@ def observe(case: Case) -> Iterator[Observation]:
     for failure in case.pool.incidents_of(ev.AuthenticationFailed):
         if not echoes_a_claim(case, failure):
             yield Observation(
-                short_host(failure.source.host or ""),
-                case.unhurt_severity(),
-                [failure],
-                machine=failure.source.host,
+                short_host(failure.source.host or ""), case.unhurt_severity(), [failure], machine=failure.source.host
             )
 
 
@@ -43,8 +40,6 @@ def describe(group: Group, case: Case) -> Diagnosis:
         message = f"the schedd could not authenticate with {group.where()} {times(len(stopped))}{hurt}"
         step = f"condor_ping -verbose -name {group.machine} -type STARTD DAEMON  # as root on the submit host"
     else:
-        message = (
-            f"authentication failed {times(len(logged))} at {host_of(logged[0])}'s {logged[0].source.daemon}"
-        )
+        message = f"authentication failed {times(len(logged))} at {host_of(logged[0])}'s {logged[0].source.daemon}"
         step = "condor_config_val -dump AUTHENTICATION_METHODS  # on both hosts"
     return Diagnosis(message, "site", "logged", notes, [step])

@@ -39,12 +39,9 @@ def _fails_fast(attempt: Attempt) -> bool | None:
     """None for an attempt that says nothing of the machine."""
     if attempt.outcome == "completed" and not attempt.failed:
         return False if attempt.exited else None
-    broke = attempt.outcome in ("completed", "lost") or attempt.find(
-        ev.Requeued, ev.ExecFailed, ev.StarterDied
-    )
+    broke: object = attempt.outcome in ("completed", "lost") or attempt.find(ev.Requeued, ev.ExecFailed, ev.StarterDied)
     broke = broke or (
-        attempt.outcome in ("held", "crashed")
-        and attempt.find(ev.TransferFailed, ev.RemoteError, ev.ShadowException)
+        attempt.outcome in ("held", "crashed") and attempt.find(ev.TransferFailed, ev.RemoteError, ev.ShadowException)
     )
     seconds = (attempt.ended or attempt.began) - (attempt.executed or attempt.began)
     return True if broke and attempt.began_logged and seconds <= thresholds.FAST_FAILURE_SECONDS else None
@@ -56,17 +53,11 @@ def _suspects(case: Case) -> dict[str, list[Attempt]]:
     for machine, attempts in case.pool.attempts_on.items():
         if sum(bool(attempt.marks) for attempt in attempts) >= thresholds.BLACK_HOLE_RUN:
             judged = [
-                (verdict, a)
-                for a in sorted(attempts, key=lambda a: a.began)
-                if (verdict := _fails_fast(a)) is not None
+                (verdict, a) for a in sorted(attempts, key=lambda a: a.began) if (verdict := _fails_fast(a)) is not None
             ]
             for failing, group in groupby(judged, key=lambda each: each[0]):
                 run = [attempt for _, attempt in group]
-                if (
-                    failing
-                    and len(run) >= thresholds.BLACK_HOLE_RUN
-                    and len({attempt.job for attempt in run}) > 1
-                ):
+                if failing and len(run) >= thresholds.BLACK_HOLE_RUN and len({attempt.job for attempt in run}) > 1:
                     suspects.setdefault(machine, []).extend(run)
     return suspects
 
@@ -78,17 +69,11 @@ def _hole(case: Case, machine: str) -> _Hole | None:
         return None
     clusters = {(attempt.job.schedd, attempt.job.cluster) for attempt in run}
     others = [
-        a
-        for key in clusters
-        for job in case.pool.clusters[key]
-        for a in job.attempts
-        if a.machine not in suspects
+        a for key in clusters for job in case.pool.clusters[key] for a in job.attempts if a.machine not in suspects
     ]
     ended = [a for a in others if a.outcome == "completed" or _fails_fast(a)]
     good = [a for a in ended if a.outcome == "completed" and not a.failed]
-    witnesses = [
-        a for a in good if a.began <= run[-1].began + _NEARBY and (a.ended or 0) >= run[0].began - _NEARBY
-    ]
+    witnesses = [a for a in good if a.began <= run[-1].began + _NEARBY and (a.ended or 0) >= run[0].began - _NEARBY]
     rate = (len(ended) - len(good) + 1) / (len(ended) + 2)
     chance = rate ** min(len(run), 1000) * len(case.pool.attempts_on)
     if len(witnesses) < thresholds.BLACK_HOLE_WITNESSES or chance > thresholds.BLACK_HOLE_CHANCE:
@@ -102,11 +87,7 @@ def observe(case: Case) -> Iterator[Observation]:
         hole = _hole(case, machine) if machine else None
         for attempt in hole.attempts if hole else ():
             if attempt in subjects:
-                severity = (
-                    severity_after(attempt.job, attempt.began + 1)
-                    if attempt.outcome != "completed"
-                    else "error"
-                )
+                severity = severity_after(attempt.job, attempt.began + 1) if attempt.outcome != "completed" else "error"
                 yield Observation(
                     short_host(machine or ""), severity, attempt.marks[-1:], attempt.job, attempt, machine
                 )
@@ -120,7 +101,8 @@ def describe(group: Group, case: Case) -> Diagnosis:
     endings = Counter(f"exited with {a.exit_code}" if a.exit_code else "failed at once" for a in run)
     ending = next(iter(endings)) if len(endings) == 1 else "failed at once"
     total = sum(_fails_fast(attempt) is not None for attempt in case.pool.attempts_on[machine])
-    message = f"{host}: {len(run):,} of {count(total, 'job')} {ending}; elsewhere {hole.failed_elsewhere:,} of {hole.ended_elsewhere:,}"
+    elsewhere_too = f"elsewhere {hole.failed_elsewhere:,} of {hole.ended_elsewhere:,}"
+    message = f"{host}: {len(run):,} of {count(total, 'job')} {ending}; {elsewhere_too}"
     notes, clues = [], []
     if case.pool.partial:
         clock = run[0].job.schedd.clock
@@ -128,9 +110,7 @@ def describe(group: Group, case: Case) -> Diagnosis:
         notes.append(f"These counts are of the minutes around the job, {first} to {last}; `pool` counts all.")
     if wrapper := next((attempt.wrapper for attempt in [*group.attempts, *run] if attempt.wrapper), None):
         elsewhere = [
-            name
-            for name, own in case.pool.machines.items()
-            if own.has_starter_logs and name not in _suspects(case)
+            name for name, own in case.pool.machines.items() if own.has_starter_logs and name not in _suspects(case)
         ]
         shared = any(
             a.wrapper and a.wrapper.path == wrapper.path

@@ -43,13 +43,9 @@ def describe(group: Group, case: Case) -> Diagnosis:
         )
     elif declined and not refusal:
         stale = " The match was stale." * bool(re.search("find resource|doesn't match", declined.reason))
-        notes.append(
-            f"The startd's reason: {'the claim id ' * (declined.reason[0] == 'd')}{declined.reason}.{stale}"
-        )
+        notes.append(f"The startd's reason: {'the claim id ' * (declined.reason[0] == 'd')}{declined.reason}.{stale}")
     if declined and not refusal and re.search("split|equirements", declined.reason):
-        gaps.append(
-            Gap("This version does not log the failing clause. STARTD_DEBUG = D_MATCH:2 logs both ads.")
-        )
+        gaps.append(Gap("This version does not log the failing clause. STARTD_DEBUG = D_MATCH:2 logs both ads."))
     elif not declined and not refusal and (sent := group.event(ev.ClaimRefused)):
         gaps.append(missing_start_log(case.pool, group.first.machine, sent.time))
     refused, share = len(group.observations), ""
@@ -59,9 +55,8 @@ def describe(group: Group, case: Case) -> Diagnosis:
         refused += sum(machine.claims for machine in machines)
     steps = [f"condor_config_val -name {group.machine} -startd -v START"]
     if waiting := [job for job in group.jobs if job.waiting]:
-        steps.append(
-            f"condor_q -better-analyze -reverse -machine {group.machine} {group.ids(case, waiting[:1])}"
-        )
+        steps.append(f"condor_q -better-analyze -reverse -machine {group.machine} {group.ids(case, waiting[:1])}")
     whose = f" for {group.who(case)}" if group.jobs else ""
-    message = f"{group.where()} {'was' if len(machines) < 2 else 'were'} matched, then refused {share}{count(refused, 'claim')}{whose}"
+    was = "was" if len(machines) < 2 else "were"
+    message = f"{group.where()} {was} matched, then refused {share}{count(refused, 'claim')}{whose}"
     return Diagnosis(message, "site", "logged", notes, steps, gaps)

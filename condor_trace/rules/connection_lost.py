@@ -20,14 +20,10 @@ _LINES = (ev.ReconnectFailed, ev.Reconnected, ev.Disconnected)
 
 def observe(case: Case) -> Iterator[Observation]:
     for attempt in case.troubled:
-        lines: list[ev.Event] = [
-            each for each in attempt.find_all(*_LINES) if each.source.daemon != "starter"
-        ]
+        lines: list[ev.Event] = [each for each in attempt.find_all(*_LINES) if each.source.daemon != "starter"]
         failed = next((each for each in lines if isinstance(each, ev.ReconnectFailed)), None)
         if failed or attempt.outcome == "lost":
-            cause = (
-                "not found" if failed and "not found" in failed.reason else "lease" if failed else "silent"
-            )
+            cause = "not found" if failed and "not found" in failed.reason else "lease" if failed else "silent"
             evidence = [failed] if failed else lines[-1:] or list(attempt.marks[-1:]) or [attempt.opened]
             yield Observation(cause, "warning", evidence, attempt.job, attempt, attempt.machine)
         elif lines:
@@ -53,6 +49,7 @@ def describe(group: Group, case: Case) -> Diagnosis:
         group.cause, "the shadow never came back"
     )
     gap = Gap("The submit host cannot see why. The machine's MasterLog and system log can.")
-    gaps = [] if any(attempt.find(ev.StarterDied) for attempt in group.attempts) else [gap]
+    crashed = {each.source.host for each in case.pool.incidents_of(ev.DaemonStarted, ev.ChildDied)}
+    gaps = [] if all(each.find(ev.StarterDied) or each.machine in crashed for each in group.attempts) else [gap]
     message = f"{who} lost touch with {group.where()} {number}{group.work_lost()}: {why}"
     return Diagnosis(message, "site", "inferred" if group.cause == "silent" else "logged", (), steps, gaps)

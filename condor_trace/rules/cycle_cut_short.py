@@ -33,19 +33,14 @@ def observe(case: Case) -> Iterator[Observation]:
             if (job := turn.stopped.timeline) in subjects:
                 seen.add(job)
                 resource = turn.last_match.slot
-                yield Observation(
-                    resource or "", "warning", [turn.stopped, turn.last_match], job, None, resource
-                )
+                yield Observation(resource or "", "warning", [turn.stopped, turn.last_match], job, None, resource)
     shows_slots = case.pool.attempts_on or any(
         _is_slot(case, t.last_match) for c in case.pool.cycles for t in c.turns.values()
     )
     for job in case.negotiated if not shows_slots else ():
         if job.demand and job.demand.cut_short and job not in seen and not job.attempts:
             yield Observation(
-                "",
-                "warning",
-                [job.demand.cut_short, *([job.demand.wait.last] if job.demand.wait else [])],
-                job,
+                "", "warning", [job.demand.cut_short, *([job.demand.wait.last] if job.demand.wait else [])], job
             )
 
 
@@ -64,17 +59,8 @@ def _runs(case: Case) -> list[list[Turn]]:
     for cycle in case.pool.cycles:
         for key, turn in cycle.turns.items():
             stop, match = turn.stopped, turn.last_match
-            cut = (
-                turn.matched == 1
-                and isinstance(stop, ev.Rejected)
-                and stop.reason == NO_MATCH
-                and not cycle.full
-            )
-            if (
-                not (cut and match and stop)
-                or _is_slot(case, match)
-                or (stop.timeline and stop.timeline.failed_claims)
-            ):
+            cut = turn.matched == 1 and isinstance(stop, ev.Rejected) and stop.reason == NO_MATCH and not cycle.full
+            if not (cut and match and stop) or _is_slot(case, match) or (stop.timeline and stop.timeline.failed_claims):
                 open_runs.pop(key, None)
                 continue
             last = open_runs[key][-1].last_match if key in open_runs else None
@@ -86,25 +72,17 @@ def _runs(case: Case) -> list[list[Turn]]:
 
 
 def describe(group: Group, case: Case) -> Diagnosis:
-    cycles = sum(
-        len(run) for run in _runs(case) if run[0].last_match and run[0].last_match.slot == group.cause
-    )
+    cycles = sum(len(run) for run in _runs(case) if run[0].last_match and run[0].last_match.slot == group.cause)
     if cycles:
         message = f"{group.cause} took one job a cycle for {count(cycles, 'cycle')}, which delayed {group.who(case)}"
-        notes = [
-            'After one match, "no match found" ended the turn; the same resource matched again in the next cycle.'
-        ]
+        notes = ['After one match, "no match found" ended the turn; the same resource matched again in the next cycle.']
     else:
         message = f"an empty cached match list ended the turn at {group.who(case)}"
-        notes = [
-            "All ads that fit were handed out earlier in the cycle. If they are slots, the pool is simply full."
-        ]
+        notes = ["All ads that fit were handed out earlier in the cycle. If they are slots, the pool is simply full."]
     notes.append(
         "For a resource that takes many jobs, set NEGOTIATOR_MATCHLIST_CACHING = False and "
         "NEGOTIATOR_IGNORE_USER_PRIORITIES = True, and WantAdRevaluate = True in its ad."
     )
     steps = ["condor_config_val -negotiator NEGOTIATOR_MATCHLIST_CACHING"]
-    gap = Gap(
-        "No log shows whether the ad sets WantAdRevaluate.", "condor_status -any -af Name WantAdRevaluate"
-    )
+    gap = Gap("No log shows whether the ad sets WantAdRevaluate.", "condor_status -any -af Name WantAdRevaluate")
     return Diagnosis(message, "site", "inferred", notes, steps, [gap])

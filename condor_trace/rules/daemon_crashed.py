@@ -33,65 +33,44 @@ def _daemon(crash: ev.Event) -> str:
 def observe(case: Case) -> Iterator[Observation]:
     for attempt in case.troubled:
         if attempt.outcome == "crashed":
-            lines: list[ev.Event] = [
-                event for kind in _OF_AN_ATTEMPT for event in attempt.find_all(kind)[:1]
-            ] or list(attempt.marks[-1:])
-            on_machine = _daemon(lines[0]) == "starter" or getattr(lines[0], "reason", "").startswith(
-                "Error from"
+            lines: list[ev.Event] = [event for kind in _OF_AN_ATTEMPT for event in attempt.find_all(kind)[:1]] or list(
+                attempt.marks[-1:]
             )
+            on_machine = _daemon(lines[0]) == "starter" or getattr(lines[0], "reason", "").startswith("Error from")
             cause = f"{'starter' if on_machine else 'shadow'} {shape(getattr(lines[0], 'reason', ''))}"
-            severity = (
-                severity_after(attempt.job, attempt.began + 1)
-                if attempt.job.state != "running"
-                else "warning"
-            )
-            yield Observation(
-                cause, severity, lines, attempt.job, attempt, attempt.machine if on_machine else None
-            )
+            severity = severity_after(attempt.job, attempt.began + 1) if attempt.job.state != "running" else "warning"
+            yield Observation(cause, severity, lines, attempt.job, attempt, attempt.machine if on_machine else None)
     for crash in case.pool.incidents_of(ev.DaemonStarted, ev.ChildDied, *_OF_AN_ATTEMPT):
         cause, host = f"{_daemon(crash)} on {host_of(crash)}", crash.source.host
-        yield Observation(
-            cause, "error" if isinstance(crash, ev.FatalError) else "warning", [crash], machine=host
-        )
+        yield Observation(cause, "error" if isinstance(crash, ev.FatalError) else "warning", [crash], machine=host)
         for attempt in case.troubled if _daemon(crash) in ("schedd", "startd") else ():
             own = attempt.machine if _daemon(crash) == "startd" else machine_of(attempt.job.schedd.name or "")
             if (
                 short_host(own or "") == short_host(host or "")
                 and attempt.began < crash.time
                 and attempt.contains(crash.time, 1)
-            ):
-                if attempt.find(ev.Reconnected, ev.ShadowResumed) or attempt.outcome == "lost":
-                    hurt = attempt.outcome == "lost" and not any(
-                        each.time >= crash.time for each in attempt.find_all(ev.Reconnected)
-                    )
-                    yield Observation(
-                        cause,
-                        "warning" if hurt else "info",
-                        [crash],
-                        attempt.job,
-                        attempt if hurt else None,
-                        host,
-                    )
+            ) and (attempt.find(ev.Reconnected, ev.ShadowResumed) or attempt.outcome == "lost"):
+                hurt = attempt.outcome == "lost" and not any(
+                    each.time >= crash.time for each in attempt.find_all(ev.Reconnected)
+                )
+                yield Observation(
+                    cause, "warning" if hurt else "info", [crash], attempt.job, attempt if hurt else None, host
+                )
 
 
 def describe(group: Group, case: Case) -> Diagnosis:
     lines = list(dict.fromkeys(each.evidence[0] for each in group.observations))
     said = [each.reason.rstrip(".") for each in lines if isinstance(each, ev.Trouble) and each.reason]
     notes = [f"The cause: {reason}." for reason in list(dict.fromkeys(said))[:3]]
-    notes += ["Signal 9 often comes from the out-of-memory killer."] * any(
-        "signal 9" in reason for reason in said
-    )
+    notes += ["Signal 9 often comes from the out-of-memory killer."] * any("signal 9" in reason for reason in said)
     daemon = group.cause.partition(" ")[0]
     if lines[0].attempt:
         where = f" on {group.where()}" if group.machines else ""
-        message = (
-            f"the {daemon} of {group.who(case)} died {times(len(group.attempts))}{where}{group.work_lost()}"
-        )
+        message = f"the {daemon} of {group.who(case)} died {times(len(group.attempts))}{where}{group.work_lost()}"
     else:
         # The master's line and the next banner are two sights of one crash.
         number = max(
-            sum(isinstance(each, kinds) for each in lines)
-            for kinds in (ev.ChildDied, ev.DaemonStarted, _OF_AN_ATTEMPT)
+            sum(isinstance(each, kinds) for each in lines) for kinds in (ev.ChildDied, ev.DaemonStarted, _OF_AN_ATTEMPT)
         )
         how = "died" if said else "restarted with no clean exit"
         hurt = {attempt.job for attempt in group.attempts}

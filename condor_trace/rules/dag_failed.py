@@ -32,7 +32,8 @@ def observe(case: Case) -> Iterator[Observation]:
 
 def describe(group: Group, case: Case) -> Diagnosis:
     dag = next(dag for dag in _failed(case) if group.first.evidence[0] in dag.failures.values())
-    notes, steps = [], []
+    notes: list[str] = []
+    steps: list[str] = []
     for node, failure in list(dag.failures.items())[:5]:
         tries = dag.tries.get(node, [])
         ran = f" It ran as {listing(job.id for job in tries)}." if tries else ""
@@ -41,23 +42,11 @@ def describe(group: Group, case: Case) -> Diagnosis:
     if dag.size and dag.progress and (left := dag.size - dag.progress.done - dag.progress.failed) > 0:
         notes.append(
             f"{count(left, 'node')} never ran"
-            + (
-                f": {listing(dag.blocked)}" + " and those below" * (left > len(dag.blocked))
-                if dag.blocked
-                else ""
-            )
+            + (f": {listing(dag.blocked)}" + " and those below" * (left > len(dag.blocked)) if dag.blocked else "")
             + "."
         )
     if dag.rescue:
         notes.append(f"The rescue file {dag.rescue.path} keeps what is done.")
-        steps.append(
-            f"condor_submit_dag {argument(dag.rescue.path.rpartition('.rescue')[0] or dag.rescue.path)}"
-        )
-    share = (
-        f"{len(dag.failures):,} of {count(dag.size, 'node')}"
-        if dag.size
-        else count(len(dag.failures), "node")
-    )
-    return Diagnosis(
-        f"the DAG stopped: {share} failed ({listing(dag.failures)})", "user", "logged", notes, steps
-    )
+        steps.append(f"condor_submit_dag {argument(dag.rescue.path.rpartition('.rescue')[0] or dag.rescue.path)}")
+    share = f"{len(dag.failures):,} of {count(dag.size, 'node')}" if dag.size else count(len(dag.failures), "node")
+    return Diagnosis(f"the DAG stopped: {share} failed ({listing(dag.failures)})", "user", "logged", notes, steps)

@@ -35,9 +35,7 @@ def observe(case: Case) -> Iterator[Observation]:
             if code != _CHECKPOINT:
                 failed_transfer = [each for each in attempt.find_all(ev.TransferFailed) if each.reason][:1]
                 cause = str(code) if code else _TRANSFER if failed_transfer else ""
-                lines += failed_transfer + attempt.find_all(ev.Evicted, ev.ShadowLeaving)[:1] or list(
-                    attempt.marks
-                )
+                lines += failed_transfer + attempt.find_all(ev.Evicted, ev.ShadowLeaving)[:1] or list(attempt.marks)
                 machine = attempt.machine if code in _ON_THE_MACHINE else None
                 yield Observation(cause, "warning", list(dict.fromkeys(lines)), attempt.job, attempt, machine)
 
@@ -73,9 +71,7 @@ def _machine_orders(case: Case) -> dict[str | None, list[ev.Trouble]]:
 def describe(group: Group, case: Case) -> Diagnosis:
     code, attempt = int(group.cause) if group.cause.isdigit() else None, group.attempts[0]
     hosts = listing(dict.fromkeys(short_host(each.machine) for each in group.attempts if each.machine), 3)
-    what = (
-        f"{group.who(case)} {'was' if len(group.jobs) == 1 else 'were'} evicted {times(len(group.attempts))}"
-    )
+    what = f"{group.who(case)} {'was' if len(group.jobs) == 1 else 'were'} evicted {times(len(group.attempts))}"
     message = f"{what}{' from ' + hosts if hosts else ''}{group.work_lost()}"
     notes, gaps, steps = [], [], []
     if code:
@@ -84,15 +80,9 @@ def describe(group: Group, case: Case) -> Diagnosis:
         message += f": file transfer failed ({transfer_error(failure.reason)})"
     else:
         gaps.append(missing_start_log(case.pool, attempt.machine, attempt.ended or attempt.began))
-    if (
-        not code
-        and not attempt.job.has_event_log
-        and not attempt.job.schedd.covers(attempt.ended or 0, "schedd")
-    ):
+    if not code and not attempt.job.has_event_log and not attempt.job.schedd.covers(attempt.ended or 0, "schedd"):
         gaps.append(
-            Gap(
-                "The schedd may have turned this into a hold. Its SchedLog or the job's event log would show it."
-            )
+            Gap("The schedd may have turned this into a hold. Its SchedLog or the job's event log would show it.")
         )
     if code == _BY_THE_SCHEDD:
         notes.append("That follows condor_vacate_job, a schedd shutdown, or a schedd over MAX_JOBS_RUNNING.")
@@ -104,6 +94,4 @@ def describe(group: Group, case: Case) -> Diagnosis:
         steps.append(f"condor_q {group.one_id(case)} -af NumJobStarts LastRemoteHost VacateReason")
     by_user = group.cause == _TRANSFER or (code in _BY_THE_USER and not group.event(ev.VacateSent))
     joined = any(event.timeline is None for event in group.first.evidence)
-    return Diagnosis(
-        message, "user" if by_user else "site", "inferred" if joined else "logged", notes, steps, gaps
-    )
+    return Diagnosis(message, "user" if by_user else "site", "inferred" if joined else "logged", notes, steps, gaps)

@@ -57,8 +57,7 @@ def observe(case: Case) -> Iterator[Observation]:
         if wait and (wait.last.reason.startswith("concurrency") or full_group(job, wait.last_cycle)):
             continue
         if (wait and wait.fits) or (
-            last.limited
-            and not (wait and wait.last.time >= last.opened.time and wait.last.reason not in OVER_SHARE)
+            last.limited and not (wait and wait.last.time >= last.opened.time and wait.last.reason not in OVER_SHARE)
         ):
             lines = [*filter(None, [last.limited]), *(rejections(wait) if wait else [])]
             yield Observation(last.submitter, "warning", lines, job)
@@ -69,7 +68,8 @@ def describe(group: Group, case: Case) -> Diagnosis:
     turns = _lost_turns(case)[job.schedd, group.cause]
     winners = listing(sorted({name for _, _, names in turns for name in names} - {group.cause}), 3)
     given = count(sum(matched for _, matched, _ in turns), "slot")
-    message = f"{group.cause} got no slot in {count(len(turns), 'cycle')} while {winners} got {given}, which kept {group.who(case)} waiting"
+    cycles = count(len(turns), "cycle")
+    message = f"{group.cause} got no slot in {cycles} while {winners} got {given}, which kept {group.who(case)} waiting"
     notes = [
         "Others are served first: their priority is better, or this user already holds a full share.",
         *label_notes(group),

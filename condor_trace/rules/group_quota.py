@@ -44,10 +44,7 @@ def observe(case: Case) -> Iterator[Observation]:
 
 
 def describe(group: Group, case: Case) -> Diagnosis:
-    line, cycles = (
-        group.event(ev.GroupUsage) or group.event(ev.GroupAtQuota),
-        len(quotas(case).get(group.cause, ())),
-    )
+    line, cycles = (group.event(ev.GroupUsage) or group.event(ev.GroupAtQuota), len(quotas(case).get(group.cause, ())))
     figures = ""
     if line and line.quota is not None:
         figures = f" ({line.quota if line.usage is None else line.usage:g} of {line.quota:g} cores)"

@@ -47,12 +47,13 @@ def describe(group: Group, case: Case) -> Diagnosis:
     job = group.jobs[0]
     notes, gaps, steps = sibling_clue(group, case), [], []
     if group.cause == _RERUN:
-        message = f"{group.who(case)} ended and was sent back to run again {times(len(group.attempts))}, by its own policy"
+        message = (
+            f"{group.who(case)} ended and was sent back to run again {times(len(group.attempts))}, by its own policy"
+        )
     else:
         how = f"died on signal {job.exit_signal}" if job.exit_signal else f"exited with {job.exit_code}"
         peers = sum(
-            len(case.pool.cluster(each))
-            for each in {(each.schedd, each.cluster): each for each in group.jobs}.values()
+            len(case.pool.cluster(each)) for each in {(each.schedd, each.cluster): each for each in group.jobs}.values()
         )
         message = (
             f"{group.who(case)} {how}"
@@ -65,14 +66,10 @@ def describe(group: Group, case: Case) -> Diagnosis:
     if job.node:
         notes.append(f"Job {job.id} is the DAG node {job.node}.")
     if job.memory and job.memory.used and job.memory.requested and job.memory.used > job.memory.requested:
-        notes.append(
-            f"It used {job.memory.used:,.0f} MB against a request_memory of {job.memory.requested:,.0f} MB."
-        )
+        notes.append(f"It used {job.memory.used:,.0f} MB against a request_memory of {job.memory.requested:,.0f} MB.")
     stderr = job.record.stderr if job.record else None
     if stderr in ("/dev/null", "NUL"):
-        notes.append(
-            "Its stderr was discarded. Add `error = job.$(Cluster).$(Process).err` to the submit file."
-        )
+        notes.append("Its stderr was discarded. Add `error = job.$(Cluster).$(Process).err` to the submit file.")
     elif stderr:
         steps.append(f"tail {argument(stderr)}")
     else:

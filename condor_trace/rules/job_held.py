@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from condor_trace.model import events as ev
 from condor_trace.model.codes import HOLD_CODES, is_hold_code
-from condor_trace.model.findings import Diagnosis, FixBy, Gap, Observation, Severity
+from condor_trace.model.findings import Basis, Diagnosis, FixBy, Gap, Observation, Severity
 from condor_trace.model.jobs import Attempt, Timeline
 from condor_trace.rules.support import thresholds
 from condor_trace.rules.support.ads import POLICY, clause_that_fired, sibling_clue, suggested_request
@@ -62,20 +62,12 @@ def _read(held: list[ev.Event], attempt: Attempt | None) -> _Hold:
         lines += attempt.find_all(ev.ExecFailed) + sorted(
             attempt.find_all(ev.TransferFailed), key=lambda each: each.source.daemon
         )
-        lines = [
-            each
-            for each in lines + attempt.find_all(ev.FatalError, ev.RemoteError, ev.HoldWanted)
-            if each.reason
-        ]
+        lines = [each for each in lines + attempt.find_all(ev.FatalError, ev.RemoteError, ev.HoldWanted) if each.reason]
     code = next((code for each in [*held, *lines] if (code := getattr(each, "code", None))), None)
     subcode = next((subcode for each in [*held, *lines] if (subcode := getattr(each, "subcode", None))), None)
     best = lines[0] if lines else None
     reason = (
-        f"{best.path}: {best.reason}"
-        if isinstance(best, ev.ExecFailed) and best.path
-        else best.reason
-        if best
-        else ""
+        f"{best.path}: {best.reason}" if isinstance(best, ev.ExecFailed) and best.path else best.reason if best else ""
     )
     return _Hold(_kind(reason, code, subcode, best), reason, code, list(dict.fromkeys([*lines[:1], *held])))
 
@@ -94,32 +86,25 @@ def _kind(reason: str, code: int | None, subcode: int | None, line: ev.Event | N
     if isinstance(line, ev.TransferFailed):
         sending = re.search(r"SHADOW at \S+ failed to send", line.source.text_at(line.offset))
         return "input" if sending else "output"
-    if found := re.search(
-        r"Transfer (input|output) files failure|(SHADOW|STARTER) at \S+ failed to send", reason
-    ):
+    if found := re.search(r"Transfer (input|output) files failure|(SHADOW|STARTER) at \S+ failed to send", reason):
         return found[1] or ("input" if found[2] == "SHADOW" else "output")
     return "person" if "via condor_hold" in reason or code == 1 else "other" if reason else "unknown"
 
 
 def _holds(job: Timeline) -> list[_Hold]:
     reported = [
-        (list[ev.Event](held), next((each.attempt for each in held if each.attempt), None))
-        for held in job.holds()
+        (list[ev.Event](held), next((each.attempt for each in held if each.attempt), None)) for held in job.holds()
     ]
     told = {attempt for _, attempt in reported}
     # An exit status or a vacate code may be all that shows a hold.
-    reported += [
-        (list(each.marks[-1:]), each) for each in job.attempts if each.outcome == "held" and each not in told
-    ]
+    reported += [(list(each.marks[-1:]), each) for each in job.attempts if each.outcome == "held" and each not in told]
     return [_read(held, attempt) for held, attempt in reported]
 
 
 def observe(case: Case) -> Iterator[Observation]:
     for job in dict.fromkeys([*case.marked, *(each.job for each in case.troubled if each.outcome == "held")]):
         for hold in _holds(job):
-            severity: Severity = (
-                "error" if job.state in ("held", "removed") and hold.kind != "person" else "warning"
-            )
+            severity: Severity = "error" if job.state in ("held", "removed") and hold.kind != "person" else "warning"
             if hold.code in _INTENDED or (hold.kind == "person" and job.state != "held"):
                 severity = "info"
             detail = "" if hold.kind in (*_RESOURCES, "person") else shape(transfer_error(hold.reason))
@@ -141,20 +126,18 @@ def describe(group: Group, case: Case) -> Diagnosis:
         words = "the machine's WANT_HOLD policy, which usually guards memory or disk, became true"
     notes = [*filter(None, [_ADVICE.get(kind)]), *clause_that_fired(job, reason), *sibling_clue(group, case)]
     held = [each for each in group.jobs if each.state == "held"]
-    steps, gaps = [], []
+    steps: list[str] = []
+    gaps = []
     if kind in _RESOURCES:
         notes, steps = _resource_advice(group, case, kind, held)
     if kind == "unknown" or "WANT_HOLD" in reason:
-        gaps.append(
-            Gap("The job's ad and event log have the hold reason.", f"condor_q -hold {group.one_id(case)}")
-        )
+        gaps.append(Gap("The job's ad and event log have the hold reason.", f"condor_q -hold {group.one_id(case)}"))
     if kind in ("output", "exec") and job.record and job.record.stderr not in (None, "/dev/null"):
         notes.append(f"Its stderr is {job.record.stderr}.")
     if (most := max(len(each.holds()) for each in group.jobs[:100])) >= thresholds.HOLD_LOOP:
         release = job.find(ev.Released)
-        notes.append(
-            f"Held and released in a loop, up to {most:,} times a job. The release: {release.reason if release else 'unknown'}."
-        )
+        by = f" The release: {release.reason}." if release else ""
+        notes.append(f"Held and released in a loop, up to {most:,} times a job.{by}")
     if held:
         steps.append(f"condor_release {group.ids(case, held)}")
         notes += [f"The commands name only the first jobs of {len(held):,}."] * (len(held) > 8)
@@ -168,31 +151,19 @@ def describe(group: Group, case: Case) -> Diagnosis:
         else "were"
     )
     fix_by: FixBy = "site" if hold.code in _SITE_CODES or "No space left" in reason else "user"
-    basis = "logged" if isinstance(hold.lines[0], ev.Held | ev.Evicted | ev.RunRecord) else "inferred"
+    basis: Basis = "logged" if isinstance(hold.lines[0], ev.Held | ev.Evicted | ev.RunRecord) else "inferred"
     return Diagnosis(
-        f"{group.who(case)} {verb} held: {words}",
-        fix_by,
-        basis,
-        notes,
-        steps,
-        gaps,
-        gist=_GISTS.get(kind, ""),
+        f"{group.who(case)} {verb} held: {words}", fix_by, basis, notes, steps, gaps, gist=_GISTS.get(kind, "")
     )
 
 
-def _resource_advice(
-    group: Group, case: Case, kind: str, held: list[Timeline]
-) -> tuple[list[str], list[str]]:
+def _resource_advice(group: Group, case: Case, kind: str, held: list[Timeline]) -> tuple[list[str], list[str]]:
     unit, attribute = _RESOURCES[kind]
-    usages = [
-        usage for job in group.jobs if (usage := job.memory if kind == "memory" else job.disk) and usage.used
-    ]
+    usages = [usage for job in group.jobs if (usage := job.memory if kind == "memory" else job.disk) and usage.used]
     if not usages:
         return [f"Raise request_{kind}. The job's event log says how much it used."], []
     peak = max(usages, key=lambda usage: usage.used or 0)
-    limit = re.search(
-        r"limit of (\d{1,9})", " ".join(getattr(line, "reason", "") for line in group.first.evidence)
-    )
+    limit = re.search(r"limit of (\d{1,9})", " ".join(getattr(line, "reason", "") for line in group.first.evidence))
     peak = peak._replace(requested=peak.requested or (int(limit[1]) if limit else None))
     wanted = suggested_request(peak)
     asked = f" against a request of {peak.requested:,.0f} {unit}" if peak.requested else ""

@@ -25,9 +25,7 @@ def observe(case: Case) -> Iterator[Observation]:
             reason = removals[0].reason if removals else ""
             policy = POLICY.search(reason)
             last = job.attempts[-1] if job.attempts else None
-            lines: list[ev.Event] = list(removals) or list(
-                last.marks[-1:] if last else filter(None, [job.record])
-            )
+            lines: list[ev.Event] = list(removals) or list(last.marks[-1:] if last else filter(None, [job.record]))
             cause = policy[2] if policy else shape(reason.partition(" (by user")[0])
             yield Observation(cause, "error" if policy else "info", lines, job)
 
@@ -48,12 +46,8 @@ def describe(group: Group, case: Case) -> Diagnosis:
     if not (policy := POLICY.search(removal.reason)):
         return Diagnosis(f"{what}: {removal.reason}", "user", gist=removal.reason)
     notes = [f"The policy: {policy[3]}", *clause_that_fired(job, removal.reason)]
-    if re.search("(?i)JobRunCount|NumShadowStarts", policy[3]) and not any(
-        each.never_ran for each in job.attempts
-    ):
+    if re.search("(?i)JobRunCount|NumShadowStarts", policy[3]) and not any(each.never_ran for each in job.attempts):
         notes.append("That counter goes up on refused starts too, which an event log does not show.")
     whose = "the site's" if policy[1] == "system macro" else "its own"
     step = f"condor_history {group.one_id(case)} -af NumShadowStarts NumJobStarts RemoteWallClockTime"
-    return Diagnosis(
-        f"{what} by {whose} {policy[2]}", "user", "logged", notes, [step], gist=f"{policy[2]} became true"
-    )
+    return Diagnosis(f"{what} by {whose} {policy[2]}", "user", "logged", notes, [step], gist=f"{policy[2]} became true")

@@ -42,13 +42,8 @@ def describe(group: Group, case: Case) -> Diagnosis:
         return Diagnosis(
             message, "site", "logged", notes, [f"condor_status -direct {group.machine}  # on the submit host"]
         )
-    named = (
-        each.peer if isinstance(each, ev.ConnectFailed) else getattr(each, "submitter", "")
-        for each in failures
-    )
+    named = (each.peer if isinstance(each, ev.ConnectFailed) else getattr(each, "submitter", "") for each in failures)
     peers = dict.fromkeys(parse_address(peer).host or peer for peer in named if peer)
     targets = listing(case.pool.names.get(peer, peer) for peer in peers) or "another daemon"
     message = f"{host_of(failures[0])}'s {failures[0].source.daemon} could not reach {targets} {times(len(failures))}"
-    return Diagnosis(
-        message, "site", "logged", notes, ["condor_config_val COLLECTOR_HOST CCB_ADDRESS  # on that host"]
-    )
+    return Diagnosis(message, "site", "logged", notes, ["condor_config_val COLLECTOR_HOST CCB_ADDRESS  # on that host"])

@@ -26,12 +26,8 @@ def observe(case: Case) -> Iterator[Observation]:
         assert job.demand
         if len(job.demand.matches) < thresholds.UNUSED_MATCH_CYCLES or job.state in ("completed", "running"):
             continue
-        tries = [attempt.began for attempt in job.attempts] + [
-            claim.opened.time for claim in job.failed_claims
-        ]
-        unused = [
-            (cycle, match) for cycle, match in job.demand.matches if match.time > max(tries, default=0) + 1
-        ]
+        tries = [attempt.began for attempt in job.attempts] + [claim.opened.time for claim in job.failed_claims]
+        unused = [(cycle, match) for cycle, match in job.demand.matches if match.time > max(tries, default=0) + 1]
         if len({cycle for cycle, _ in unused}) >= thresholds.UNUSED_MATCH_CYCLES and not _went_to_others(
             job, unused[0][1], case
         ):
@@ -47,8 +43,7 @@ def _went_to_others(job: Timeline, match: ev.Event, case: Case) -> bool:
     """The schedd may give a match to another job of the same user."""
     attempts = case.pool.attempts_on.get(machine_of(match.slot or ""), ())
     return any(
-        each.job.submitter == job.submitter and each.began >= match.time and not each.reused
-        for each in attempts
+        each.job.submitter == job.submitter and each.began >= match.time and not each.reused for each in attempts
     )
 
 
@@ -56,9 +51,7 @@ def describe(group: Group, case: Case) -> Diagnosis:
     number = times(len(group.observations))
     if not group.jobs:
         gap = Gap("Why the schedd did not claim the slot is in its SchedLog.")
-        return Diagnosis(
-            f"{group.where()} was matched {number}, and no schedd came to claim it", "site", gaps=[gap]
-        )
+        return Diagnosis(f"{group.where()} was matched {number}, and no schedd came to claim it", "site", gaps=[gap])
     job, match = group.jobs[0], group.first.evidence[0]
     message = f"{group.who(case)} matched {group.where()} {number} and never started"
     if group.cause == "offline":
@@ -67,15 +60,9 @@ def describe(group: Group, case: Case) -> Diagnosis:
         return Diagnosis(message, "site", "logged", notes, steps)
     if not job.schedd.covers(match.time, "schedd"):
         fetch = (
-            f"condor_fetchlog {argument(machine_of(job.schedd.name))} SCHEDD > SchedLog"
-            if job.schedd.name
-            else None
+            f"condor_fetchlog {argument(machine_of(job.schedd.name))} SCHEDD > SchedLog" if job.schedd.name else None
         )
         gaps = [Gap("No SchedLog of that time was given. It would show a refused or failed claim.", fetch)]
     else:
-        gaps = (
-            [missing_start_log(case.pool, group.first.machine, match.time)]
-            if slot_label(match.slot or "")
-            else []
-        )
+        gaps = [missing_start_log(case.pool, group.first.machine, match.time)] if slot_label(match.slot or "") else []
     return Diagnosis(message, "site", "inferred", (), [f"condor_status -direct {group.machine}"], gaps)

@@ -28,14 +28,9 @@ GIST = "no slot matches"
 def observe(case: Case) -> Iterator[Observation]:
     for job, wait in stuck(case):
         if unmatched(case, job, wait):
-            severity: Severity = (
-                "info" if not free_slots(case, wait) else "error" if job.waiting else "warning"
-            )
+            severity: Severity = "info" if not free_slots(case, wait) else "error" if job.waiting else "warning"
             yield Observation(
-                f"{job.submitter} {'unproven' * (severity == 'info')}".strip(),
-                severity,
-                rejections(wait),
-                job,
+                f"{job.submitter} {'unproven' * (severity == 'info')}".strip(), severity, rejections(wait), job
             )
 
 

@@ -32,18 +32,14 @@ def observe(case: Case) -> Iterator[Observation]:
             severity: Severity = "warning" if case.pool.job_count else "error"
             yield Observation(short_host(host or ""), severity, [denial], machine=host)
         else:
-            yield Observation(
-                f"{host_of(denial)} {denial.command}", case.unhurt_severity(), [denial], machine=host
-            )
+            yield Observation(f"{host_of(denial)} {denial.command}", case.unhurt_severity(), [denial], machine=host)
     for told in case.pool.incidents_of(ev.DeniedByPeer):
         if not echoes_a_claim(case, told):
             yield Observation(f"{host_of(told)} was denied", case.unhurt_severity(), [told])
 
 
 def _full_reason(case: Case, denial: ev.PermissionDenied) -> ev.PermissionDenied | None:
-    same = (
-        each for each in case.pool.incidents_of(ev.PermissionDenied) if each.source.host == denial.source.host
-    )
+    same = (each for each in case.pool.incidents_of(ev.PermissionDenied) if each.source.host == denial.source.host)
     uncached = (each for each in same if each.reason and not each.reason.startswith("cached result"))
     return next((each for each in uncached if (each.peer, each.level) == (denial.peer, denial.level)), None)
 
@@ -53,20 +49,13 @@ def describe(group: Group, case: Case) -> Diagnosis:
     hurt = f", which kept {group.who(case)} off it" if group.jobs else ""
     if not denials and not failures:
         told = group.events(ev.DeniedByPeer)
-        message = (
-            f"{host_of(told[0])}'s {told[0].source.daemon} was denied {times(len(told))}, as {told[0].user}"
-        )
-        return Diagnosis(
-            message, "site", gaps=[Gap("The reason is in the log of the daemon that it called.")]
-        )
+        message = f"{host_of(told[0])}'s {told[0].source.daemon} was denied {times(len(told))}, as {told[0].user}"
+        return Diagnosis(message, "site", gaps=[Gap("The reason is in the log of the daemon that it called.")])
     if not denials:
         gap = missing_start_log(case.pool, group.first.machine, failures[0].time)
         step = f"condor_ping -name {group.machine} -type STARTD DAEMON  # as root on the submit host"
         return Diagnosis(
-            f"{group.where()} denied the schedd {times(len(failures))}{hurt}",
-            "site",
-            next_steps=[step],
-            gaps=[gap],
+            f"{group.where()} denied the schedd {times(len(failures))}{hurt}", "site", next_steps=[step], gaps=[gap]
         )
     denial, full = denials[0], _full_reason(case, denials[0])
     peers = dict.fromkeys(parse_address(each.peer).ip or each.peer for each in denials)
@@ -78,9 +67,7 @@ def describe(group: Group, case: Case) -> Diagnosis:
     elif denial.reason:
         gaps.append(Gap("These denials are cached. The first, with the full reason, is in an older log."))
     if re.search("unmapped|anonymous|unauthenticated", denial.user):
-        notes.append(
-            "That identity means that the caller was not authenticated, or has no entry in the map file."
-        )
+        notes.append("That identity means that the caller was not authenticated, or has no entry in the map file.")
     level = denial.level if re.fullmatch(r"[A-Z_]+", denial.level) else "DAEMON"
     name = f"-name {group.machine} " if group.machines else ""
     daemon = f"-{denial.source.daemon} " if denial.source.daemon != "other" else ""

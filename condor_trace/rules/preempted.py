@@ -45,12 +45,9 @@ def observe(case: Case) -> Iterator[Observation]:
 def describe(group: Group, case: Case) -> Diagnosis:
     decisions = group.events(ev.Preempting)
     winners = listing(dict.fromkeys(user_of(each.winner) for each in decisions), 3) or "another user"
-    victims = (
-        group.who(case)
-        if group.jobs
-        else listing(dict.fromkeys(user_of(each.victim) for each in decisions), 3)
-    )
-    message = f"{winners} preempted {victims} {times(len(group.observations))} on {group.where()}, by {group.cause}{group.work_lost()}"
+    victims = group.who(case) if group.jobs else listing(dict.fromkeys(user_of(each.victim) for each in decisions), 3)
+    often = times(len(group.observations))
+    message = f"{winners} preempted {victims} {often} on {group.where()}, by {group.cause}{group.work_lost()}"
     notes, gaps = [], []
     if decisions and group.cause == "user priority":
         last = decisions[-1]

@@ -36,12 +36,8 @@ def describe(group: Group, case: Case) -> Diagnosis:
     notes = []
     for obstacle in found[:4]:
         hosts = listing(dict.fromkeys(short_host(machine_of(name)) for name in obstacle.slots), 3)
-        notes.append(
-            f"{len(obstacle.slots):,} of {count(len(matches), 'slot')} ({hosts}): {obstacle.example}."
-        )
+        notes.append(f"{len(obstacle.slots):,} of {count(len(matches), 'slot')} ({hosts}): {obstacle.example}.")
     transformed = job.find(ev.Transformed)
     fix_by: FixBy = "site" if transformed or found[0].example.side == "slot" else "user"
     message = f"none of {count(len(matches), 'slot')} can ever take {group.who(case)}"
-    return Diagnosis(
-        message, fix_by, "inferred", notes, [f"condor-trace match {argument(case.pool.label(job))}"]
-    )
+    return Diagnosis(message, fix_by, "inferred", notes, [f"condor-trace match {argument(case.pool.label(job))}"])

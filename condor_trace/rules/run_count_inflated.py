@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 
 from condor_trace.model import events as ev
-from condor_trace.model.findings import Diagnosis, Observation
+from condor_trace.model.findings import Basis, Diagnosis, Observation
 from condor_trace.model.jobs import Timeline
 from condor_trace.model.wording import count
 from condor_trace.rules.support.ads import POLICY
@@ -41,12 +41,7 @@ def _counts(job: Timeline, until: float) -> tuple[int, int, int]:
     never = sum(attempt.never_ran for attempt in attempts)
     ran = sum(not attempt.never_ran and attempt.outcome != "unknown" for attempt in attempts)
     record = job.record
-    if (
-        record
-        and record.shadow_starts
-        and record.shadow_starts > len(job.attempts)
-        and record.job_starts is not None
-    ):
+    if record and record.shadow_starts and record.shadow_starts > len(job.attempts) and record.job_starts is not None:
         return record.shadow_starts, record.job_starts, record.shadow_starts - record.job_starts
     return len(attempts), ran, never
 
@@ -69,13 +64,9 @@ def describe(group: Group, case: Case) -> Diagnosis:
     total, ran, never = (sum(column) for column in zip(*counts, strict=True))
     verb = "removed" if isinstance(change, ev.Removed) else "held"
     figures = (
-        f"{never:,} of {count(total, 'attempt')} never ran"
-        if never
-        else f"the event log shows {count(ran, 'start')}"
+        f"{never:,} of {count(total, 'attempt')} never ran" if never else f"the event log shows {count(ran, 'start')}"
     )
-    notes = [
-        f"{limit[1]} counts refusals too. Test NumJobStarts instead: a higher limit only buys more refusals."
-    ]
+    notes = [f"{limit[1]} counts refusals too. Test NumJobStarts instead: a higher limit only buys more refusals."]
     if unknown := total - ran - never:
         notes.append(f"The lines given do not show how {count(unknown, 'other attempt')} ended.")
     site = policy[1] == "system macro"
@@ -84,11 +75,7 @@ def describe(group: Group, case: Case) -> Diagnosis:
         if site
         else f"condor_history {group.one_id(case)} -af:r {policy[2]}"
     )
-    basis = "inferred" if "||" in policy[3] or not never else "logged"
+    basis: Basis = "inferred" if "||" in policy[3] or not never else "logged"
     return Diagnosis(
-        f"{limit[0]} {verb} {group.who(case)}, though {figures}",
-        "site" if site else "user",
-        basis,
-        notes,
-        [step],
+        f"{limit[0]} {verb} {group.who(case)}, though {figures}", "site" if site else "user", basis, notes, [step]
     )

@@ -35,17 +35,13 @@ def observe(case: Case) -> Iterator[Observation]:
 def describe(group: Group, case: Case) -> Diagnosis:
     lines, knob = group.events(ev.ScheddLimit), group.cause.rpartition(" ")[2]
     what = (
-        "reached MAX_JOBS_RUNNING"
-        if knob == "MAX_JOBS_RUNNING"
-        else "found too little swap space for another shadow"
+        "reached MAX_JOBS_RUNNING" if knob == "MAX_JOBS_RUNNING" else "found too little swap space for another shadow"
     )
     hurt = f", which kept {group.who(case)} waiting" if group.jobs else ""
     schedd = group.jobs[0].schedd if group.jobs else None
     notes = ["RESERVED_SWAP = 0 turns that estimate off."] if knob == "RESERVED_SWAP" else []
     if schedd and schedd.seen_from_start:
-        running = sum(
-            attempt.contains(lines[-1].time) for job in schedd.jobs.values() for attempt in job.attempts
-        )
+        running = sum(attempt.contains(lines[-1].time) for job in schedd.jobs.values() for attempt in job.attempts)
         notes.append(f"It had {count(running, 'job')} running then.")
     message = f"the schedd on {host_of(lines[0])} {what}{hurt}"
     return Diagnosis(

@@ -24,6 +24,4 @@ def observe(case: Case) -> Iterator[Observation]:
 def describe(group: Group, case: Case) -> Diagnosis:
     most = max(job.demand.most_in_a_cycle for job in group.jobs if job.demand)
     who = group.who(case) + (" was" if len(group.jobs) == 1 else " were")
-    return Diagnosis(
-        f"{who} matched up to {most:,} times a cycle: the id labels a request for many jobs", "site"
-    )
+    return Diagnosis(f"{who} matched up to {most:,} times a cycle: the id labels a request for many jobs", "site")

@@ -24,9 +24,7 @@ def observe(case: Case) -> Iterator[Observation]:
             fatal = attempt.outcome == "crashed"
             severity: Severity = "error" if fatal and attempt.job.state != "completed" else "warning"
             best = max(lines, key=lambda each: (bool(each.reason), bool(each.path)))
-            yield Observation(
-                attempt.job.owner or "", severity, [best], attempt.job, attempt if fatal else None
-            )
+            yield Observation(attempt.job.owner or "", severity, [best], attempt.job, attempt if fatal else None)
     known = {line.path for attempt in case.troubled for line in attempt.find_all(ev.UserLogFailed)}
     for line in case.pool.incidents_of(ev.UserLogFailed):
         if line.path not in known:
@@ -41,9 +39,8 @@ def describe(group: Group, case: Case) -> Diagnosis:
     message = f"the event log{' ' + listing(paths, 2) if paths else ''}{whose} could not be written{reason}"
     notes = []
     if group.attempts:
-        notes.append(
-            f"That ended {count(len(group.attempts), 'shadow')} with an exception: a job cannot finish until its end is logged."
-        )
+        shadows = count(len(group.attempts), "shadow")
+        notes.append(f"That ended {shadows} with an exception: a job cannot finish until its end is logged.")
     if paths:
         folder = argument(paths[0].rpartition("/")[0] or ".")
         steps = [f"ls -ld {folder} {argument(paths[0])}; df -h {folder}"]

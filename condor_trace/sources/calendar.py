@@ -26,14 +26,10 @@ def settle_form(source: Source) -> str | None:
     if dates and not source.stamps.custom:
         source.day_first = any(int(date[1]) > 12 for date in dates)
         if not source.day_first and all(int(date[2]) <= 12 for date in dates):
-            doubt = (
-                f"has dates such as {dates[0][0].decode().strip()}, read as month first; if not, {_ADVICE}"
-            )
+            doubt = f"has dates such as {dates[0][0].decode().strip()}, read as month first; if not, {_ADVICE}"
         source.forget_edges()
     if sum(source.stamp(raw) is None for raw in sample) * 2 > len(sample):
-        raise UnusableFile(
-            f"has times such as {sample[0].decode()!r}, which are not month/day/year; {_ADVICE}"
-        )
+        raise UnusableFile(f"has times such as {sample[0].decode()!r}, which are not month/day/year; {_ADVICE}")
     _unite_forms(source)
     return doubt
 
@@ -57,16 +53,12 @@ def _unite_forms(source: Source) -> None:
 def _all_stamps(source: Source, start: int, end: int) -> Iterator[tuple[bytes, int]]:
     for offset in range(start, end, CHUNK):
         stop = min(offset + CHUNK, end)
-        yield from (
-            each for each in source.stamps_in(offset, stop + 100) if each[1] < stop and source.stamp(each[0])
-        )
+        yield from (each for each in source.stamps_in(offset, stop + 100) if each[1] < stop and source.stamp(each[0]))
 
 
 def settle_years(every: Sequence[Source], new: Sequence[Source], year: int | None) -> None:
     """A date with no year takes it from --year, from files that have one, or from when its file was saved."""
-    undated = [
-        source for source in new if not source.year_known and not all(s.has_year for s in _ends(source))
-    ]
+    undated = [source for source in new if not source.year_known and not all(s.has_year for s in _ends(source))]
     if not undated:
         return
     dated = [stamp.wall for source in every for stamp in _ends(source) if stamp.has_year or source.year_known]

@@ -17,7 +17,7 @@ from condor_trace.sources.store import DiskFile, Spool, SpooledFile, Store
 
 STDIN = "-"
 _BYSTANDERS = re.compile(
-    r"\..*|__MACOSX|(?:XferStats|Proc|SharedPort|Tool)Log.*|ScheddRestartReport|KernelTuning\.log|InstanceLock"
+    r"\..*|__MACOSX|(?:XferStats|Proc|SharedPort|Tool)Log.*|ScheddRestartReport|ShadowReconnectLog.*|KernelTuning\.log|InstanceLock"
     r"|StarterLog\.(?:testing|boinc).*|transfer_history.*|\w+_daemon_history.*|job_queue\.log.*|Accountantnew\.log"
 )
 """What else lies in a log folder. These are read only when named."""
@@ -43,9 +43,7 @@ class Finder:
 
     def find(self, paths: Sequence[str]) -> list[File]:
         """Every regular file once, in an order that does not depend on that of the paths."""
-        return [
-            file for path in sorted(set(paths), key=lambda p: (len(p), p)) for file in self._visit(path, True)
-        ]
+        return [file for path in sorted(set(paths), key=lambda p: (len(p), p)) for file in self._visit(path, True)]
 
     def _visit(self, path: str, named: bool) -> Iterator[File]:
         try:
@@ -98,9 +96,7 @@ class Finder:
         try:
             for name, modified, opener in (_zip_members if is_zip else _tar_members)(stream):
                 if not any(map(_BYSTANDERS.fullmatch, Path(name).parts)):
-                    yield from self._member(
-                        File(f"{file.path}/{name}", file.store, modified), opener, depth, budget
-                    )
+                    yield from self._member(File(f"{file.path}/{name}", file.store, modified), opener, depth, budget)
         except _damage() as error:
             self.problems.append(Problem(file.path, f"is damaged or cut short ({error})"))
 
@@ -122,9 +118,7 @@ class Finder:
                 store.write(data)
                 self._progress(0)
         except _damage() as error:
-            self.problems.append(
-                Problem(path, f"is damaged or cut short ({error}); what came before is used")
-            )
+            self.problems.append(Problem(path, f"is damaged or cut short ({error}); what came before is used"))
         return store
 
 

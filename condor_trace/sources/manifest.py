@@ -59,9 +59,7 @@ class Bundle(NamedTuple):
         try:
             content = json.loads(self.manifest.store.read(0, MAX_RECORD))
             if content["format"] > FORMAT:
-                raise UnusableFile(
-                    f"is a bundle of format {content['format']}, which needs a newer condor-trace"
-                )
+                raise UnusableFile(f"is a bundle of format {content['format']}, which needs a newer condor-trace")
             if content["time_format"]:
                 stamps = StampFormat(content["time_format"])
             folder = self.manifest.path.removesuffix(NAME)

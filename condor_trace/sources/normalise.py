@@ -73,13 +73,9 @@ def _not_a_log(store: Store, sample: bytes) -> UnusableFile:
     if store.size > MAX_LINE and b"\n" not in store.read(0, MAX_LINE):
         return too_long("line", MAX_LINE) if sample else UnusableFile("holds only NUL bytes")
     if b"\0" in store.read(0, 4096):
-        return UnusableFile(
-            "is binary, or UTF-16 with no byte-order mark" if sample else "holds only NUL bytes"
-        )
+        return UnusableFile("is binary, or UTF-16 with no byte-order mark" if sample else "holds only NUL bytes")
     if re.search(rb"\d:\d\d.{0,80}(?:condor_|[sS]hadow|Negotiat|slot\d)", sample):
-        return UnusableFile(
-            "has no known line header; if the site sets DEBUG_TIME_FORMAT, give it as --time-format"
-        )
+        return UnusableFile("has no known line header; if the site sets DEBUG_TIME_FORMAT, give it as --time-format")
     return UnusableFile("is not an HTCondor log, event log or file of ads")
 
 

@@ -14,12 +14,11 @@ _QUOTE = rb"[>#| \t]{0,40}+"
 _NUMBER = rb"(?:\d{1,10}[:\t-] {0,2})"
 _FILE = rb'(?:(?P<file>(?:[A-Z]:)?[^:\n="<]{1,300}?):|(?P<context>[^\s:="<]{1,300}?)-(?=\d+-|\d\d?/))'
 SYSLOG = re.compile(rb" (\S{1,255}) ([\w./-]{1,64})\[(\d{1,10})\]: ")
-_ATTRIBUTE = re.compile(
-    rb"\s*(?:\w+ = |\[\d+\] |Step +Matched|-{5}|Stack dump|Caught signal|Backtrace|\.\.\.)"
-)
+_ATTRIBUTE = re.compile(rb"\s*(?:\w+ = |\[\d+\] |Step +Matched|-{5}|Stack dump|Caught signal|Backtrace|\.\.\.)")
 _BARE_PREFIX = re.compile(rb"(?m)^(?:(?:> ?)+|# ?)?(?:\d{1,10}[:-]| {0,5}\d{1,10}\t)?")
 _NARROWEST_WRAP = 60
 _WIDEST_WRAP = 132
+_HANGING_INDENT = b" " * 12
 _FLUSH = 1 << 18
 
 
@@ -82,7 +81,8 @@ def looks_wrapped(sample: bytes, heads: list[re.Match[bytes]]) -> bool:
 def _goes_on(previous: bytes, line: bytes, first: bool, event: bool) -> bool:
     """Whether a mail client broke `previous` before `line`."""
     words = line.split(None, 1)
-    if not words or len(previous) + len(words[0]) < _NARROWEST_WRAP or words[0] == b"...":
+    hangs = not event and line.startswith(_HANGING_INDENT)
+    if not words or (len(previous) + len(words[0]) < _NARROWEST_WRAP and not hangs) or words[0] == b"...":
         return False
     if event:
         return not line[:1].isspace()

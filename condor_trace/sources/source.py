@@ -130,9 +130,7 @@ class Source:
     def _last_record(self, data: bytes) -> int:
         reach = 512
         while True:
-            starts = [
-                self._start_of(found) for found in self._starts.finditer(data, max(0, len(data) - reach))
-            ]
+            starts = [self._start_of(found) for found in self._starts.finditer(data, max(0, len(data) - reach))]
             if (starts and starts[-1] > 1) or reach > len(data):
                 return starts[-1] if starts else 0
             reach *= 8
@@ -160,9 +158,7 @@ class Source:
             pass
         opening = self._starts.match(chunk, max(first, 0))
         following = self._starts.search(chunk, max(end - 1, 1))
-        return self._start_of(opening) if opening else 1, self._start_of(following) if following else len(
-            chunk
-        )
+        return self._start_of(opening) if opening else 1, self._start_of(following) if following else len(chunk)
 
     # Citing
 

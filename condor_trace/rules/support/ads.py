@@ -44,9 +44,7 @@ def sibling_clue(group: Group, case: Case) -> list[str]:
             if all(ad.sources.get(key) == value for ad in bad):
                 clues.append(f"{bad[0].spelling(key)} = {value}")
     subject = "this job has" if len(group.jobs) == 1 else "these jobs have"
-    return (
-        [f"Only {subject} {listing(clues, 3)}; {count(len(others), 'sibling')} succeeded."] if clues else []
-    )
+    return [f"Only {subject} {listing(clues, 3)}; {count(len(others), 'sibling')} succeeded."] if clues else []
 
 
 def _ads(jobs: Sequence[Timeline]) -> list[Ad]:
@@ -81,9 +79,7 @@ def slots_that_never_fit(case: Case, job: Timeline) -> list[SlotMatch] | None:
         return None
     ad = _ads([job])[0]
     names = (ad.string("autoclusterattrs") or "").lower().split(",")
-    significant = [
-        key for key in ad.sources if key in names or (names == [""] and not _SET_BY_HTCONDOR.match(key))
-    ]
+    significant = [key for key in ad.sources if key in names or (names == [""] and not _SET_BY_HTCONDOR.match(key))]
     look_alike = case.memo.setdefault(("like", *((key, ad.sources[key]) for key in sorted(significant))), job)
     return _never_fit(case, look_alike)
 
@@ -97,9 +93,7 @@ def _never_fit(case: Case, job: Timeline) -> list[SlotMatch] | None:
     ad, matches = _ads([job])[0], []
     for saved in case.pool.slot_ads:
         result = match(ad, Ad(saved.attributes))
-        only_here = result.failing and all(
-            NEGOTIATOR_ATTRIBUTE.search(clause.text) for clause in result.failing
-        )
+        only_here = result.failing and all(NEGOTIATOR_ATTRIBUTE.search(clause.text) for clause in result.failing)
         if result.fit != "never" or only_here:
             return None
         matches.append(result)

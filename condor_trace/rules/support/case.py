@@ -94,9 +94,7 @@ class Group:
         return list(dict.fromkeys(found))
 
     def event(self, *kinds: type[E]) -> E | None:
-        return next(
-            (event for each in self.observations for event in each.evidence if isinstance(event, kinds)), None
-        )
+        return next((event for each in self.observations for event in each.evidence if isinstance(event, kinds)), None)
 
     def who(self, case: Case) -> str:
         return f"job {case.pool.label(self.jobs[0])}" if len(self.jobs) == 1 else count(len(self.jobs), "job")
@@ -105,9 +103,7 @@ class Group:
         """`ep1 (7) and ep2 (5)`."""
         ranked = sorted(self.machines.items(), key=lambda each: (-each[1], each[0]))
         counted = len(ranked) > 1
-        return (
-            listing(short_host(name) + f" ({number:,})" * counted for name, number in ranked) or "its machine"
-        )
+        return listing(short_host(name) + f" ({number:,})" * counted for name, number in ranked) or "its machine"
 
     def work_lost(self) -> str:
         return f", losing {duration(self.seconds_lost)} of work" if self.seconds_lost else ""

@@ -25,9 +25,7 @@ def claims_in_question(case: Case) -> list[FailedClaim]:
 @once
 def _security_lines(case: Case) -> dict[str, list[ev.Event]]:
     lines: dict[str, list[ev.Event]] = {}
-    for event in sorted(
-        case.pool.incidents_of(ev.PermissionDenied, ev.AuthenticationFailed), key=lambda e: e.time
-    ):
+    for event in sorted(case.pool.incidents_of(ev.PermissionDenied, ev.AuthenticationFailed), key=lambda e: e.time):
         if event.source.daemon == "startd":
             lines.setdefault(short_host(event.source.host or ""), []).append(event)
     return lines
@@ -59,23 +57,17 @@ def blocked(case: Case, wanted: Obstacle) -> Iterator[Observation]:
                 )
     for attempt in case.troubled:
         if attempt.outcome == "unreachable":
-            marks = attempt.find_all(
-                ev.ActivationFailed, ev.ConnectFailed, ev.DeniedByPeer, ev.AuthenticationFailed
-            )
+            marks = attempt.find_all(ev.ActivationFailed, ev.ConnectFailed, ev.DeniedByPeer, ev.AuthenticationFailed)
             said = " ".join(
                 "DENIED" * isinstance(each, ev.DeniedByPeer)
                 + "AUTHENTICATE" * isinstance(each, ev.AuthenticationFailed)
                 + each.reason
                 for each in marks
             )
-            obstacle, lines = _obstacle(
-                case, attempt.machine, attempt.began - attempt.job.schedd.offset, said
-            )
+            obstacle, lines = _obstacle(case, attempt.machine, attempt.began - attempt.job.schedd.offset, said)
             if obstacle == wanted:
                 severity, machine = severity_after(attempt.job, attempt.began), attempt.machine
-                yield Observation(
-                    short_host(machine or ""), severity, [*marks, *lines], attempt.job, attempt, machine
-                )
+                yield Observation(short_host(machine or ""), severity, [*marks, *lines], attempt.job, attempt, machine)
 
 
 @once

@@ -15,9 +15,7 @@ from condor_trace.model.wording import argument
 _REFERENCE = re.compile(r"(?<![\w)\]])\[(\d+)\]")
 _NAME = re.compile(r'"(?:[^"\\]|\\.)*+"|\b(?:(MY|TARGET)\.)?([A-Za-z_]\w*+)(?!\()', re.IGNORECASE)
 _LONGEST = 2000
-NEGOTIATOR_ATTRIBUTE = re.compile(
-    r"(?i)\b(?:Submitter(?:User|Group|Negotiating)\w*|Remote(?:UserPrio|Group)\w*)"
-)
+NEGOTIATOR_ATTRIBUTE = re.compile(r"(?i)\b(?:Submitter(?:User|Group|Negotiating)\w*|Remote(?:UserPrio|Group)\w*)")
 
 
 class Refusal(NamedTuple):
@@ -29,9 +27,7 @@ class Refusal(NamedTuple):
 
 
 def explain_refusal(events: Sequence[ev.Event]) -> Refusal | None:
-    analysis = next(
-        (event for event in reversed(events) if isinstance(event, ev.Analysis) and event.steps), None
-    )
+    analysis = next((event for event in reversed(events) if isinstance(event, ev.Analysis) and event.steps), None)
     if analysis and (clauses := _failing_rows(analysis)):
         return Refusal([_with_values(clause, analysis) for clause in clauses], " && ".join(clauses))
     dumps = {event.side: event.attributes for event in events if isinstance(event, ev.AdDump)}
@@ -41,11 +37,7 @@ def explain_refusal(events: Sequence[ev.Event]) -> Refusal | None:
     from condor_trace.classad.match import failing_now
 
     failing = failing_now(Ad(dumps["Job"]), Ad(dumps["Slot"]))
-    return (
-        Refusal(list(map(str, failing)), " && ".join(each.text for each in failing), True)
-        if failing
-        else None
-    )
+    return Refusal(list(map(str, failing)), " && ".join(each.text for each in failing), True) if failing else None
 
 
 def _failing_rows(analysis: ev.Analysis) -> list[str]:
@@ -53,9 +45,7 @@ def _failing_rows(analysis: ev.Analysis) -> list[str]:
     texts: dict[int, str] = {}
     parts: set[int] = set()
     for step in analysis.steps:
-        texts[step.number] = _REFERENCE.sub(lambda row: texts.get(int(row[1]), row[0]), step.condition)[
-            :_LONGEST
-        ]
+        texts[step.number] = _REFERENCE.sub(lambda row: texts.get(int(row[1]), row[0]), step.condition)[:_LONGEST]
         if not re.fullmatch(r"[\[\]\d& ()]+", step.condition):
             parts |= set(map(int, _REFERENCE.findall(step.condition)))
         elif "&&" in step.condition:
@@ -66,9 +56,7 @@ def _failing_rows(analysis: ev.Analysis) -> list[str]:
 
 
 def _with_values(clause: str, analysis: ev.Analysis) -> str:
-    slot, job = (
-        {name.lower(): value for name, value in side} for side in (analysis.slot_values, analysis.job_values)
-    )
+    slot, job = ({name.lower(): value for name, value in side} for side in (analysis.slot_values, analysis.job_values))
     seen = {}
     for scope, name in _NAME.findall(clause):
         if name.lower() in slot and scope.upper() != "TARGET":
@@ -79,9 +67,7 @@ def _with_values(clause: str, analysis: ev.Analysis) -> str:
     holders = (name for name, value in analysis.slot_values if squeezed in re.sub(r"[\s()]", "", value))
     within = next(holders, "Requirements")
     values = f" ({'; '.join(seen)})" if seen else ""
-    return (
-        f"the slot's {'START' if within.lower() == 'start' else within} clause {clause} is not true{values}"
-    )
+    return f"the slot's {'START' if within.lower() == 'start' else within} clause {clause} is not true{values}"
 
 
 def clause_notes(refusal: Refusal | None) -> list[str]:
@@ -93,9 +79,7 @@ def clause_notes(refusal: Refusal | None) -> list[str]:
     if re.search(r"(?i)\bJobStatus\b", refusal.identity):
         notes.append("JobStatus is 1 when a job is matched and claimed, but 2 at activation.")
     if name := NEGOTIATOR_ATTRIBUTE.search(refusal.identity):
-        notes.append(
-            f"Only the negotiator adds {name[0]}, so the clause holds there and fails at the startd."
-        )
+        notes.append(f"Only the negotiator adds {name[0]}, so the clause holds there and fails at the startd.")
     return notes
 
 
@@ -107,14 +91,11 @@ def missing_start_log(pool: Pool, name: str | None, time: float) -> Gap:
     fetch = f"condor_fetchlog {argument(name)} STARTD"
     if not machine or not machine.start_log:
         return Gap(
-            f"The reason is in {host}'s StartLog, which was not given.",
-            f"{fetch} > {argument('StartLog.' + host)}",
+            f"The reason is in {host}'s StartLog, which was not given.", f"{fetch} > {argument('StartLog.' + host)}"
         )
     if time < machine.start_log[0]:
         older = argument(f"StartLog.{host}.old")
         return Gap(f"{host}'s StartLog begins later: the reason was rotated away.", f"{fetch}.old > {older}")
     if time > machine.start_log[1]:
         return Gap(f"{host}'s StartLog ends before then.", f"{fetch} > {argument('StartLog.' + host)}")
-    return Gap(
-        f"No line of {host}'s StartLog could be joined to it. If the clocks differ, try --window or --tz."
-    )
+    return Gap(f"No line of {host}'s StartLog could be joined to it. If the clocks differ, try --window or --tz.")

@@ -42,9 +42,7 @@ def label_notes(group: Group) -> list[str]:
     if not labels:
         return []
     subject = "this job" if len(group.jobs) == 1 else f"{unnamed:,} of them"
-    return [
-        f"The negotiator never names {subject}: it is inferred that the request labelled {min(labels)} covers it."
-    ]
+    return [f"The negotiator never names {subject}: it is inferred that the request labelled {min(labels)} covers it."]
 
 
 @once
@@ -84,9 +82,7 @@ def unmatched(case: Case, job: Timeline, wait: Wait) -> bool:
 def _like_jobs_run(case: Case, job: Timeline, wait: Wait) -> bool:
     own = job.demand.autocluster if job.demand else None
     for other in case.pool.cluster(job):
-        differs = (
-            other.demand and None not in (own, other.demand.autocluster) and other.demand.autocluster != own
-        )
+        differs = other.demand and None not in (own, other.demand.autocluster) and other.demand.autocluster != own
         if not differs and any(
             not a.never_ran and (a.ended or wait.last.time) >= wait.first.time for a in other.attempts
         ):
