@@ -126,7 +126,7 @@ class Bundler:
 
     def _records(self, source: Source, offsets: list[int]) -> Iterator[tuple[int, str]]:
         if source.timed:
-            for start, end in merged((offset, _next_record(source, offset)) for offset in offsets):
+            for start, end in merged((offset, source.record_at(offset + 1)) for offset in offsets):
                 text = source.store.read(int(start), int(end - start)).replace(b"\0", b"").decode(errors="replace")
                 yield int(start), mask(text.rstrip("\n") + "\n")
             return
@@ -212,10 +212,6 @@ def _neighbours(event: ev.Event) -> list[int]:
         before = [at for _, at in source.stamps_in(max(source.start, offset - 16384), offset)]
         return before[-1:] if isinstance(event, ev.StackDump) else before[-_NEIGHBOURS:]
     return []
-
-
-def _next_record(source: Source, offset: int) -> int:
-    return (source.next_stamp(offset + 1) or (b"", source.end))[1]
 
 
 def _member_name(source: Source, host: str, taken: set[str]) -> str:

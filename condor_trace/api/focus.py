@@ -24,8 +24,9 @@ _MOST_SIBLING_LINES = 2000
 _SUBMIT_TAIL, _NEGOTIATOR_TAIL = 300, 900
 """For a job that may still wait, the last seconds of these logs show what it waits on."""
 _SLACK = 60
-_ANONYMOUS = (ev.ShadowDied, ev.DaemonStarted, ev.FatalError)
-"""SchedLog lines that end an attempt and name no job."""
+_STRIDE = 4 << 20
+_CRASH_SIGNS = (rb" died with ", rb"STARTING UP", rb'ERROR "')
+"""Of SchedLog lines that end an attempt and name no job. Three searches are quicker than one for any."""
 
 Hits = list[tuple[Source, Range]]
 
@@ -74,38 +75,61 @@ class FocusPlan(Plan):
         hits: Hits = []
         for span in merged(spans):
             for source in log.sources:
-                start, end = log.between(source, span)
-                room = max(0, _MOST_SIBLING_LINES - len(hits))
-                found = list(islice(source.find(self._cluster, start, end), room))
-                if len(found) == room:
-                    found += source.find(self._job, found[-1][1] if found else start, end)
-                hits += [(source, hit) for hit in found]
+                hits += self._search(source, *log.between(source, span), _MOST_SIBLING_LINES - len(hits))
+        return hits
+
+    def _search(self, source: Source, start: int, end: int, room: int) -> Hits:
+        found = list(islice(source.find(self._cluster, start, end), max(0, room)))
+        if len(found) >= room:
+            found += source.find(self._job, found[-1][1] if found else start, end)
+        return [(source, hit) for hit in found]
+
+    def _find_back_to_submission(self, log: Log) -> Hits:
+        """Newest first, as nothing of a job comes before the line that shows it enter the queue."""
+        hits: Hits = []
+        first_job = f"{self._selector.cluster}.{self._selector.proc or 0}"
+        for source in reversed(log.sources):
+            first, end = log.between(source, self.within)
+            while end > first:
+                start = first if end - first <= 2 * _STRIDE else source.record_at(end - _STRIDE)
+                start = first if start >= end else start
+                found = self._search(source, start, end, _MOST_SIBLING_LINES - len(hits))
+                hits, end = found + hits, start
+                own = [(source, hit) for _, hit in found if first_job.encode() in source.store.peek(hit[0], 100)][:3]
+                if any(isinstance(e, ev.Transformed) and e.job == first_job for e in self._lines({log: own})):
+                    return hits
         return hits
 
     # Submit hosts
 
     def prepare(self, host: SubmitHost) -> None:
-        found = {log: self._find(log, [self.within]) for log in host.of("schedd")}
+        found = {log: self._find_back_to_submission(log) for log in host.of("schedd")}
         lines = self._lines(found)
         own = [line for line in lines if self.keeps(line.job or "")]
         for log in host.of("shadow"):
             found[log] = self._find(log, self._shadow_spans(host, lines, own))
         if not own:
             own = [line for line in self._lines(found) if self.keeps(line.job or "")]
-        for log in host.of("schedd"):
-            needle = re.compile(rb" died with |STARTING UP|ERROR:? \"")
-            found[log] += [hit for span in _unexplained(own) for hit in log.find(needle, span)]
         pids = {line.shadow for line in own if isinstance(line, ev.ShadowStarted | ev.ShadowRecycled)}
-        deaths = self._lines({log: found[log] for log in host.of("schedd")}) if _unexplained(own) else []
-        own += [line for line in deaths if isinstance(line, ev.ShadowDied) and line.shadow in pids]
+        deaths: list[ev.Event] = []
+        for log in host.of("schedd"):
+            crashes = [
+                hit for span in _unexplained(own) for sign in _CRASH_SIGNS for hit in log.find(re.compile(sign), span)
+            ]
+            deaths += [
+                each
+                for each in log.events(self.depth, Selection((), found=crashes))
+                if getattr(each, "shadow", 0) in pids
+            ]
+            found[log] += crashes
         for log, hits in found.items():
-            self._chosen[log] = Selection(_windows(own) + self._edges(log, own), found=hits)
+            self._chosen[log] = Selection(_windows(own + deaths) + self._edges(log, own), found=hits)
         self._prepare_records(host, own)
 
     def _lines(self, found: dict[Log, Hits]) -> list[ev.Event]:
         events = (event for log, hits in found.items() for event in log.events(self.depth, Selection((), found=hits)))
         cluster = f"{self._selector.cluster}."
-        return [event for event in events if (event.job or "").startswith(cluster) or isinstance(event, _ANONYMOUS)]
+        return [event for event in events if (event.job or "").startswith(cluster)]
 
     def _shadow_spans(self, host: SubmitHost, lines: list[ev.Event], own: list[ev.Event]) -> list[Span]:
         """Where the SchedLog shows the cluster's shadows, and what it does not cover."""
@@ -129,9 +153,9 @@ class FocusPlan(Plan):
 
     def _prepare_records(self, host: SubmitHost, own: list[ev.Event]) -> None:
         for log in host.of("audit"):
-            until = own[0].time + _SLACK if own else math.inf
-            hits = log.find(self._cluster, (-math.inf, until))[:1] + log.find(self._job, (-math.inf, until))
-            times = [event.time for event in log.events(Depth.KEY, Selection((), found=hits[:1]))]
+            since = own[0].time - _SLACK if own and isinstance(own[0], ev.Transformed) else -math.inf
+            hits = self._find(log, [(since, own[0].time + _SLACK if own else math.inf)])
+            times = [event.time for event in log.events(self.depth, Selection((), found=hits[:1]))]
             self._chosen[log] = Selection([(time - 5, time) for time in times], found=hits)
         for log in host.of(EVENT_LOG, JOB_ADS):
             hits = self._find(log, [ALWAYS]) if log.sources[0].timed else log.find(self._in_ads)
@@ -195,7 +219,7 @@ class FocusPlan(Plan):
         needles = [
             (re.compile(CATALOGUES["negotiator"].needle(ev.Preempting)), each) for each in self._interrupted(pool)
         ]
-        sightings = [event.time for event in log.events(Depth.KEY, Selection((), found=hits[-1:]))]
+        sightings = [event.time for event in log.events(self.depth_of(log), Selection((), found=hits[-1:]))]
         if not ended:
             spans += [(time - _NEGOTIATOR_TAIL, time + _SLACK) for time in (*sightings, min(span[1], self.within[1]))]
         return Selection(spans, needles, hits)

@@ -93,12 +93,8 @@ def coverage(source: Source, described: doc.Source) -> doc.Coverage:
 def _sampled(source: Source) -> list[Range]:
     if source.size <= _SAMPLES * _SAMPLE_BYTES or not source.timed:
         return [(source.start, source.end)]
-
-    def record_at(offset: int) -> int:
-        return (source.next_stamp(offset) or (b"", source.end))[1]
-
     starts = range(source.start, source.end - _SAMPLE_BYTES, source.size // _SAMPLES)
-    return [(record_at(start), record_at(start + _SAMPLE_BYTES)) for start in starts]
+    return [(source.record_at(start), source.record_at(start + _SAMPLE_BYTES)) for start in starts]
 
 
 def _commonest(records: Iterable[str]) -> list[str]:

@@ -7,13 +7,12 @@ import time as system_time
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from statistics import median_low
 from typing import NamedTuple
 
 from condor_trace.correlate.log import Log, Selection, Shift
 from condor_trace.model import events as ev
 from condor_trace.model.jobs import Schedd
-from condor_trace.parsers.catalogue import Depth
+from condor_trace.parsers.catalogue import Depth, Wanted
 from condor_trace.sources.source import Range, Source
 
 ZONE_STEP = 900
@@ -49,7 +48,7 @@ def _vote(deltas: list[float], tolerance: Tolerance) -> float | None:
     best = min(plausible or support, key=lambda each: (-support[each], abs(each)), default=None)
     if best is None or (support[best] < 3 and _skew(best) > tolerance.lone):
         return None
-    seconds = median_low(deltas[slice(*groups[best])])
+    seconds = deltas[(sum(groups[best]) - 1) // 2]
     return round(seconds / ZONE_STEP) * ZONE_STEP if _skew(seconds) <= tolerance.lag else round(seconds)
 
 
@@ -83,7 +82,7 @@ def _in_pieces(pairs: list[tuple[float, float]], overall: float, tolerance: Tole
     return Shift(tuple(seconds) if changes else (overall,), tuple(changes), "estimated")
 
 
-def sample(log: Log, needle: re.Pattern[bytes]) -> Iterator[ev.Event]:
+def sample(log: Log, needle: re.Pattern[bytes], wanted: Wanted = Depth.KEY) -> Iterator[ev.Event]:
     """A few of the records that hold the needle, from all through the log."""
     found: list[tuple[Source, Range]] = []
     for source in log.sources:
@@ -93,7 +92,7 @@ def sample(log: Log, needle: re.Pattern[bytes]) -> Iterator[ev.Event]:
             start = stamp[1] if stamp else offset
             hits = source.find(needle, start, min(source.end, start + _SAMPLE_BYTES))
             found += [(source, hit) for hit in islice(hits, _PER_SAMPLE)]
-    return log.events(Depth.KEY, Selection((), found=found))
+    return log.events(wanted, Selection((), found=found))
 
 
 class Aligner:

@@ -15,7 +15,7 @@ from condor_trace.correlate.align import Aligner, utc_offset
 from condor_trace.correlate.dags import join_dag
 from condor_trace.correlate.ledger import DEFAULT_WINDOW, Ledger
 from condor_trace.correlate.log import ALWAYS, Log, Selection, Shift, by_time
-from condor_trace.correlate.machine import MachineJoin
+from condor_trace.correlate.machine import MachineJoin, was_turned_away
 from condor_trace.correlate.negotiation import NegotiationJoin
 from condor_trace.correlate.records import RecordJoin
 from condor_trace.correlate.settle import settle
@@ -32,6 +32,8 @@ from condor_trace.model.pool import Machine, Pool, SavedAd, Span
 from condor_trace.parsers.catalogue import Depth
 from condor_trace.parsers.read import EVENT_LOG, JOB_ADS, ad_texts
 from condor_trace.sources.source import Source
+
+_STARTER_SAMPLE = 1 << 15
 
 
 class Plan:
@@ -74,6 +76,11 @@ class Plan:
 
     def depth_of(self, log: Log) -> Depth:
         return self.depth
+
+    def needs_starters(self, attempts: Sequence[Attempt]) -> bool:
+        """A StarterLog adds nothing to attempts that the submit host saw succeed or be refused."""
+        plain = ((each.exit_code == 0 and not each.marks) or was_turned_away(each) for each in attempts)
+        return self.depth > Depth.KEY or not attempts or not all(plain)
 
     def select(self, log: Log, pool: Pool) -> Selection:
         return Selection([self.within], within=self.within)
@@ -182,7 +189,11 @@ class Correlator:
                 StartLogJoin(join).run(self._read(log))
             else:
                 machine.has_starter_logs = True
-                StarterLogJoin(join, log.sources[0].slot).run(self._read(log))
+                label = log.sources[0].slot
+                # Of a healthy slot, the first jobs are enough to compare an ailing one with.
+                needed = self.plan.needs_starters(join.attempts_on(label))
+                events = self._read(log) if needed else log.events(Depth.KEY, log.opening(_STARTER_SAMPLE))
+                StarterLogJoin(join, label).run(events)
 
     def _note_unaligned(self, host: str) -> None:
         message = f"No pair of lines gives {short_host(host)}'s clock, so it is taken to be the submit host's."
@@ -199,7 +210,7 @@ class Correlator:
         spans = [source.span for source in log.sources if not only_matches(source)]
         overlaid = any(only_matches(s) and s.span and span and span[0] < s.span[1] and s.span[0] < span[1]
                        for s in log.sources for span in spans)  # fmt: skip
-        join = NegotiationJoin(self._ledger, overlaid)
+        join = NegotiationJoin(self._ledger, overlaid, self.plan.depth > Depth.KEY)
         join.run(self._read(log))
         self._groups |= join.groups
 

@@ -13,7 +13,7 @@ from condor_trace.correlate.site import Site, folder_host
 from condor_trace.model import events as ev
 from condor_trace.model.jobs import Attempt, FailedClaim, Schedd
 from condor_trace.model.names import cluster_of, machine_of, short_host, slot_label
-from condor_trace.model.pool import Pool
+from condor_trace.model.pool import Pool, Span
 from condor_trace.parsers.catalogue import Depth
 from condor_trace.parsers.read import CATALOGUES
 from condor_trace.sources.source import Source
@@ -29,21 +29,23 @@ _NAMES_JOB: dict[str, type[ev.Event]] = {
     "negotiator": ev.Matched,
 }
 _MOST_CLUSTERS = 200
+_SAME_MINUTES = 60
+_WORTH_SEEKING = 1 << 20
 
 KnownBySchedd = dict[Schedd, dict[Hashable, list[float]]]
 
 
-def _job_lines(log: Log, clusters: Iterable[str] | None) -> Iterator[ev.Event]:
+def _job_lines(log: Log, clusters: Iterable[str] | None, span: Span = ALWAYS) -> Iterator[ev.Event]:
     """The lines that name a job: a sample of them, or all of these clusters."""
     kind = _NAMES_JOB[log.daemon]
     needle = b"(?:%b)" % CATALOGUES[log.daemon].needle(kind)
     if clusters is None:
-        events = sample(log, re.compile(needle))
+        events = sample(log, re.compile(needle), (kind,))
     else:
         names = sorted(set(clusters))
         if log.daemon != "starter" and len(names) <= _MOST_CLUSTERS:
             needle += rb"(?:%b)\." % "|".join(names).encode()
-        events = log.events(Depth.KEY, Selection((), [(re.compile(needle), ALWAYS)]))
+        events = log.events((kind,), Selection((), [(re.compile(needle), span)]))
     return (event for event in events if isinstance(event, kind))
 
 
@@ -54,13 +56,18 @@ def _estimates(anchors: Sequence[Anchor], known: KnownBySchedd, tolerance: Toler
 def _sampled_then_all(
     log: Log, known: KnownBySchedd, key: Callable[[ev.Event], Hashable], tolerance: Tolerance, clusters: Iterable[str]
 ) -> dict[Schedd, Shift]:
-    """A sample will do where it has enough pairs and they agree."""
-    anchors = [(key(event), event.time) for event in _job_lines(log, None)]
-    found = _estimates(anchors, known, tolerance)
-    enough = all(sum(name in own for name, _ in anchors) >= 3 for own in known.values())
-    if found and enough and not any(shift.changes for shift in found.values()):
-        return found
-    return _estimates([(key(event), event.time) for event in _job_lines(log, clusters)], known, tolerance)
+    """A sample, or the lines of the same minutes, will do where they have enough pairs and these agree."""
+    names = set(clusters)
+    times = [time for own in known.values() for each in own.values() for time in each]
+    near = (min(times) - _SAME_MINUTES, max(times) + _SAME_MINUTES)
+    brief = near[1] - near[0] <= 3600 and sum(source.size for source in log.sources) > _WORTH_SEEKING
+    for lines in _job_lines(log, names if brief else None, near), None:
+        anchors = [(key(event), event.time) for event in lines or _job_lines(log, names)]
+        found = _estimates(anchors, known, tolerance)
+        enough = all(sum(name in own for name, _ in anchors) >= 3 for own in known.values())
+        if found and enough and not any(shift.changes or (brief and shift.seconds[0]) for shift in found.values()):
+            break
+    return found
 
 
 def machine_clock(log: Log, attempts: Sequence[Attempt], claims: Sequence[FailedClaim]) -> dict[Schedd, Shift]:
@@ -84,7 +91,7 @@ def machine_clock(log: Log, attempts: Sequence[Attempt], claims: Sequence[Failed
     if not refused:
         return {}
     kinds = (ev.ActivationDeclined, ev.ClaimingFailed, ev.PermissionDenied, ev.AuthenticationFailed)
-    events = (event for event in log.events(Depth.KEY) if isinstance(event, kinds))
+    events = (event for event in log.events(kinds) if isinstance(event, kinds))
     anchors: set[Anchor] = {
         ((type(e), e.slot if isinstance(e, ev.ActivationDeclined) else None), e.time) for e in events
     }

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from condor_trace.model import events as ev
 from condor_trace.model.clock import Clock
 from condor_trace.model.pool import Span
-from condor_trace.parsers.catalogue import Depth
+from condor_trace.parsers.catalogue import Wanted
 from condor_trace.parsers.read import read
 from condor_trace.sources.source import Range, Source
 
@@ -90,6 +90,10 @@ class Log:
     def find(self, needle: re.Pattern[bytes], span: Span = ALWAYS) -> list[tuple[Source, Range]]:
         return [(source, hit) for source in self.sources for hit in source.find(needle, *self.between(source, span))]
 
+    def opening(self, size: int) -> Selection:
+        source = self.sources[0]
+        return Selection((), found=[(source, (source.start, source.record_at(source.start + size)))])
+
     def ranges(self, selection: Selection) -> list[tuple[Source, list[Range]]]:
         hits = [*selection.found, *(hit for needle in selection.needles for hit in self.find(*needle))]
         spans = merged(selection.spans)
@@ -101,7 +105,7 @@ class Log:
                 chosen.append((source, ranges))
         return chosen
 
-    def events(self, depth: Depth, selection: Selection = Selection()) -> Iterator[ev.Event]:  # noqa: B008
+    def events(self, depth: Wanted, selection: Selection = Selection()) -> Iterator[ev.Event]:  # noqa: B008
         """In the order written. A `Skipped` stands wherever records were passed over."""
         chosen = self.ranges(selection)
         streams = [chain.from_iterable(self._batches(*each, depth, selection.within)) for each in chosen]
@@ -110,7 +114,7 @@ class Log:
             return iter(heapq.merge(*streams, key=by_time))
         return chain.from_iterable(streams)
 
-    def _batches(self, source: Source, ranges: list[Range], depth: Depth, within: Span) -> Iterator[list[ev.Event]]:
+    def _batches(self, source: Source, ranges: list[Range], depth: Wanted, within: Span) -> Iterator[list[ev.Event]]:
         source.consulted = True
         for start, end in ranges:
             batches = read(source, [(start, end)], depth)

@@ -55,6 +55,9 @@ class MachineJoin:
         self._by_job.setdefault(attempt.job.id, []).append(attempt)
         self._by_label.setdefault(slot_label(attempt.slot or ""), []).append(attempt)
 
+    def attempts_on(self, label: str | None) -> list[Attempt]:
+        return self._by_label.get(label, [])
+
     def named(self, event: ev.Event, label: str | None, side: int) -> Attempt | None:
         """The attempt of the job that this line names."""
         best, distance = None, float("inf")

@@ -21,7 +21,9 @@ _SLOWEST_CLAIM = 600
 
 
 class NegotiationJoin:
-    def __init__(self, ledger: Ledger, has_match_log: bool) -> None:
+    def __init__(self, ledger: Ledger, has_match_log: bool, files_all: bool) -> None:
+        """Without `files_all`, a rejection that no rule can use is only counted."""
+        self._files_all = files_all
         self._ledger, self._pool, self._has_match_log = ledger, ledger.pool, has_match_log
         self.groups: set[str] = set()
         self._schedds: dict[Address, Schedd] = {}
@@ -201,10 +203,12 @@ class NegotiationJoin:
             cycle.full = True
         elif reason in OVER_SHARE:
             turn.limited = event
+        known = turn.schedd.jobs.get(event.job)
+        if known and known.attempts and known.events is None and known.attempts[-1].began >= event.time:
+            if (reason == NO_MATCH or reason in POOL_FULL) and known.submitter and not self._files_all:
+                self._answered = True
+                return  # it waited its turn, and then had one
         job = self._job(event, turn, event.job)
-        ordinary = reason == NO_MATCH or reason in POOL_FULL
-        if ordinary and job.attempts and job.events is None and job.attempts[-1].began >= event.time:
-            return  # it waited its turn, and then had one
         demand = self._demand(job)
         demand.cut_short = self._cache_line or demand.cut_short
         wait = demand.wait

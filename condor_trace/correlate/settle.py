@@ -87,7 +87,8 @@ def _vacate_code(attempt: Attempt) -> tuple[int | None, int | None]:
 
 def _outcome(attempt: Attempt, following: Attempt | None, pool: Pool) -> Outcome:
     status = attempt.status
-    if not attempt.marks and (status in JOB_EXITED or attempt.exited):
+    untroubled = not attempt.marks or all(each.source.daemon == "starter" for each in attempt.marks)
+    if (not attempt.marks and attempt.exited) or (untroubled and status in JOB_EXITED):
         return "completed"
     code, subcode = _vacate_code(attempt)
     if not attempt.seen_by & ACCEPTED and not attempt.executed:

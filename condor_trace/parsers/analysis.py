@@ -1,31 +1,47 @@
 """The headerless blocks that follow a refusal: the startd's analysis, and whole ads."""
 
 import re
+from functools import lru_cache
 
 from condor_trace.model import events as ev
 from condor_trace.parsers.catalogue import continuation
 
 _ROW = re.compile(r"\s*\[(\d{1,6})\] +(\d+|always|never) +(.*)")
-_HEADING = re.compile(r"\s*(?:Slot (\S+)|Job (\d{1,10}\.\d{1,10})) has the following attributes:")
+_SLOT = re.compile(r"Slot (\S{1,300}) has the following attributes:")
+_JOB = re.compile(r"Job (\d{1,10}\.\d{1,10}) has the following attributes:")
+_SLOT_HEADING, _JOB_HEADING = "(slot)", "(job)"
+_Values = tuple[tuple[str, str], ...]
 _VALUE = re.compile(r"\s*(?:TARGET\.)?(\w+) = (.*)")
 
 
 def read_analysis(event: ev.Analysis, chunk: bytes, position: int) -> None:
+    text = continuation(event, chunk, position)
+    if slot := _SLOT.search(text):
+        event.slot, text = event.slot or slot[1], text.replace(slot[0], _SLOT_HEADING)
+    if job := _JOB.search(text):
+        event.job, text = job[1], text.replace(job[0], _JOB_HEADING)
+    event.steps, event.slot_values, event.job_values = _tables(text)
+
+
+@lru_cache(maxsize=1024)
+def _tables(text: str) -> tuple[tuple[ev.Step, ...], _Values, _Values]:
+    """Without its slot and job, one analysis is like the next."""
     rows: list[list[str]] = []
     slot: list[list[str]] = []
     job: list[list[str]] = []
     section = rows
-    for line in continuation(event, chunk, position).splitlines():
-        if heading := _HEADING.match(line):
-            section = slot if heading[1] else job
-            event.slot, event.job = event.slot or heading[1], heading[2] or event.job
+    for line in text.splitlines():
+        if line.strip() in (_SLOT_HEADING, _JOB_HEADING):
+            section = slot if line.strip() == _SLOT_HEADING else job
         elif entry := (_ROW if section is rows else _VALUE).match(line):
             section.append(list(entry.groups()))
         elif section and line.strip(" -"):
             section[-1].append(line.strip())  # a long clause wraps
-    event.steps = tuple(ev.Step(int(n), held not in ("0", "never"), " ".join(text)) for n, held, *text in rows)
-    event.slot_values = tuple((name, " ".join(text)) for name, *text in slot)
-    event.job_values = tuple((name, " ".join(text)) for name, *text in job)
+    return (
+        tuple(ev.Step(int(n), held not in ("0", "never"), " ".join(words)) for n, held, *words in rows),
+        tuple((name, " ".join(words)) for name, *words in slot),
+        tuple((name, " ".join(words)) for name, *words in job),
+    )
 
 
 def read_ad_dump(event: ev.AdDump, chunk: bytes, position: int) -> None:

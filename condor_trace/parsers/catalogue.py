@@ -1,24 +1,15 @@
-"""Declares messages, and derives from them the one regular expression that scans a daemon's log.
-
-A wording is the message's opening, as literal text with these additions:
-
-    {name}         a field of the event; FIELDS gives its type by name
-    {name:type}    a field of another type
-    {name:a|b}     a field that is one of these texts
-    {:type}        text that is passed over
-    [[text]]       text that only some versions write
-"""
+"""Declares messages, and derives from them the one regular expression that scans a daemon's log."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import IntEnum
-from functools import lru_cache
-from typing import Any, NamedTuple
+from itertools import groupby
+from typing import Any, NamedTuple, cast
 
 from condor_trace.model import events as ev
-from condor_trace.model.names import Address, parse_address
+from condor_trace.parsers.wording import FIELDS, TYPES, Convert, opening, translate
 from condor_trace.sources.source import Range, Source
 
 
@@ -33,6 +24,8 @@ class Depth(IntEnum):
     """Also routine and unknown ones."""
 
 
+Wanted = Depth | tuple[type[ev.Event], ...]
+"""A depth, or just some kinds, whose small pattern is quick to compile."""
 Refine = Callable[[Any, bytes, int], None]
 """Fills in fields from neighbouring lines: the event, the chunk, and where the wording ends in it."""
 
@@ -52,84 +45,50 @@ def detail(
     return Message(kind, wording, sample, versions, Depth.DETAIL, refine)
 
 
-def _text(raw: bytes) -> str:
-    return raw.decode(errors="replace").strip()
-
-
-@lru_cache(maxsize=1 << 14)
-def _word(raw: bytes) -> str:
-    """Cached, so that the thousands of mentions of a slot or user share one string."""
-    return raw.decode(errors="replace")
-
-
-@lru_cache(maxsize=1 << 12)
-def _job(raw: bytes) -> str:
-    cluster, proc = raw.split(b".")
-    return f"{int(cluster)}.{int(proc)}"
-
-
-@lru_cache(maxsize=1 << 14)
-def _address(raw: bytes) -> Address:
-    return parse_address(raw.decode(errors="replace"))
-
-
-class _Type(NamedTuple):
-    pattern: str
-    convert: Callable[[bytes], object]
-
-
-# A job id or shadow status must be followed by something, or it may be the start of a longer one in a cut file.
-# `phrase` is the only type that backtracks, and it is bounded.
-TYPES = {
-    "job": _Type(r"\d{1,10}\.\d{1,10}(?=\D)", _job),
-    "status": _Type(r"\d\d\d(?!\d)|\d{1,10}(?=\D)", int),
-    "int": _Type(r"-?\d{1,18}", int),
-    "real": _Type(r"-?\d{1,18}(?:\.\d+|)(?:e[-+]\d\d|)", float),
-    "word": _Type(r"\S+", _word),
-    "name": _Type(r"[^\s<,()]+", _word),
-    "address": _Type(r"<[^>\n]*>", _address),
-    "phrase": _Type(r".{0,500}?", _text),
-    "text": _Type(r".*", _text),
-    "label": _Type(r".{1,200}", _word),
-    "blanks": _Type(r" +", _text),
-    "flag": _Type(r"\w+", bool),
-}
-FIELDS = {
-    "job": "job", "status": "status", "reason": "text", "address": "address", "startd": "address",
-    **dict.fromkeys(("slot", "submitter", "group", "victim", "winner"), "name"),
-    **dict.fromkeys(("shadow", "starter", "code", "subcode", "count", "exit_code", "exit_signal"), "int"),
-    **dict.fromkeys(("quota", "usage", "limit"), "real"),
-}  # fmt: skip
-_TOKEN = re.compile(r"\{(\w*)(?::([^{}]*))?\}|(\[\[)|(\]\])|(  +)|(.)", re.DOTALL)
 _FLAGS = r"(?:\(fd:\d+\) |)(?:\(pid:%s\) |)(?:\((?:[tc]id:|bt:|D_)[^)\n]*\) (?:\((?:cid:|bt:|D_)[^)\n]*\) )*|)"
 
-_Field = tuple[str, int, Callable[[bytes], object]]
+_Field = tuple[str, int, Convert]
+"""A name, its group, and how its bytes are read."""
+_Build = Callable[[re.Match[bytes], Source, int, float], ev.Event]
 
 
-def translate(wording: str) -> tuple[str, list[tuple[str, Callable[[bytes], object]]]]:
-    """A wording's regular expression, and a name and converter for each of its groups."""
-    pattern, fields = [], []
-    for token in _TOKEN.finditer(wording):
-        name, form, opens, closes, spaces, literal = token.groups()
-        if name is None:
-            pattern.append("(?:" if opens else "|)" if closes else " +" if spaces else re.escape(literal))
-            continue
-        kind = TYPES.get(form or FIELDS.get(name, "word")) or _Type("|".join(map(re.escape, form.split("|"))), _word)
-        pattern.append(f"({kind.pattern})" if name else f"(?:{kind.pattern})")
-        if name:
-            fields.append((name, kind.convert))
-    return "".join(pattern), fields
+def _by_first_letter(branches: list[str]) -> list[str]:
+    """Sorted branches that begin alike become one, so that the engine tries a few and not all."""
+    grouped = groupby(branches, key=lambda branch: branch[0] * branch[0].isalpha())
+    return [f"{letter}(?:{'|'.join(each[len(letter) :] for each in own)})" for letter, own in grouped]
 
 
-def opening(wording: str) -> bytes:
-    """The literal text that a wording begins with."""
-    return re.split(r"\{|\[\[|  ", wording, maxsplit=1)[0].encode()
+def _builder(message: Message, fields: Sequence[_Field]) -> _Build:
+    """Writes out the function that makes this message's event, as a dataclass does its `__init__`.
+
+    That is three times as fast as a loop over the fields. Only names from the catalogue go into it.
+    """
+    lines = [
+        "def build(found, source, offset, time):",
+        "event = new(kind)",
+        "event.source, event.offset, event.time = source, offset, time",
+        *(f"if (raw := found[{group}]) is not None: event.{name} = read{group}(raw)" for name, group, _ in fields),
+        "refine(event, found.string, found.end())" if message.refine else "",
+        "return event",
+    ]
+    scope: dict[str, Any] = {"new": object.__new__, "kind": message.kind, "refine": message.refine}
+    scope |= {f"read{group}": convert for _, group, convert in fields}
+    exec("\n    ".join(lines), scope)
+    # Python stores an instance compactly only if its class's first instances had all of its attributes.
+    first = object.__new__(message.kind)
+    for name in ("source", "offset", "time", *(name for name, _, _ in fields), "timeline", "attempt", "inferred"):
+        setattr(first, name, None)
+    return cast(_Build, scope["build"])
 
 
-class _Entry(NamedTuple):
-    kind: type[ev.Event]
-    fields: tuple[_Field, ...]
-    refine: Refine | None
+class _Scanner(dict[int | None, _Build]):
+    """A pattern, and by the last group of each of its branches a builder, made when first needed."""
+
+    def __init__(self, pattern: re.Pattern[bytes], branches: dict[int | None, tuple[Message, list[_Field]]]) -> None:
+        self.pattern, self._branches = pattern, branches
+
+    def __missing__(self, group: int | None) -> _Build:
+        return self.setdefault(group, _builder(*self._branches[group]))
 
 
 class Catalogue:
@@ -152,62 +111,52 @@ class Catalogue:
         self.daemon, self.messages, self.routine = daemon, [*own, *shared], routine
         self._prefix, self._logs_pid = prefix, logs_pid
         self._header_fields = ["pid"] * logs_pid + list(prefix_fields)
-        self._scanners: dict[tuple[bytes, Depth], tuple[re.Pattern[bytes], dict[int | None, _Entry]]] = {}
+        self._scanners: dict[tuple[bytes, Wanted], _Scanner] = {}
 
     def needle(self, *kinds: type[ev.Event]) -> bytes:
         """A regular expression for the openings of these kinds' wordings."""
         starts = {opening(message.wording) for message in self.messages if message.kind in kinds}
         return b"|".join(map(re.escape, sorted(filter(None, starts))))
 
-    def _scanner(self, stamp: bytes, depth: Depth) -> tuple[re.Pattern[bytes], dict[int | None, _Entry]]:
-        if (stamp, depth) not in self._scanners:
-            self._scanners[stamp, depth] = self._compile(stamp, depth)
-        return self._scanners[stamp, depth]
+    def _messages(self, wanted: Wanted) -> list[Message]:
+        chosen = (m for m in self.messages if (m.kind in wanted if isinstance(wanted, tuple) else m.depth <= wanted))
+        return sorted(chosen, key=lambda message: opening(message.wording)[:1] or b"~")
 
-    def _compile(self, stamp: bytes, depth: Depth) -> tuple[re.Pattern[bytes], dict[int | None, _Entry]]:
-        messages = [message for message in self.messages if message.depth <= depth]
-        if depth is Depth.ALL:
-            messages += [Message(ev.Routine, wording, "", depth=depth) for wording in self.routine]
-            messages.append(Message(ev.Unknown, "", "", depth=depth))
-        converters: dict[str, Callable[[bytes], object]] = {"job": _job, "pid": int, "slot": _word}
-        header = tuple((name, group, converters[name]) for group, name in enumerate(self._header_fields, 2))
-        entries: dict[int | None, _Entry] = {}
-        group, branches = len(header) + 1, []
-        for message in messages:
+    def _compile(self, stamp: bytes, wanted: Wanted) -> _Scanner:
+        typed = self._messages(wanted)
+        rest = [*(Message(ev.Routine, each, "") for each in self.routine), Message(ev.Unknown, "", "")]
+        header = [(name, group, TYPES[FIELDS[name]].convert) for group, name in enumerate(self._header_fields, 2)]
+        branches: dict[int | None, tuple[Message, list[_Field]]] = {}
+        group, patterns = len(header) + 1, []
+        for message in typed + rest * (wanted is Depth.ALL):
             pattern, fields = translate(message.wording)
-            own = tuple((name, group + index, convert) for index, (name, convert) in enumerate(fields, 1))
+            own = [(name, group + index, convert) for index, (name, convert) in enumerate(fields, 1)]
             group += len(fields) + 1
             # An empty group ends each branch and names it. Opening with one would cost the engine its
             # quick test of a branch's first letter.
-            branches.append(pattern + "()")
-            entries[group] = _Entry(message.kind, header + own, message.refine)
+            patterns.append(pattern + "()")
+            branches[group] = (message, header + own)
         flags = _FLAGS % (r"(\d{1,10})" if self._logs_pid else r"\d+")
-        rest = rf") *+{flags}{self._prefix}[ \t]*+)(?:{'|'.join(branches)})"
-        return re.compile(rb"\n(?>(" + stamp + rest.encode()), entries
+        choices = "|".join(_by_first_letter(patterns[: len(typed)]) + patterns[len(typed) :]) or "(?!)"
+        after_stamp = rf" *+{flags}{self._prefix}[ \t]*+"
+        return _Scanner(re.compile(rb"\n(?>(%b)%b)(?:%b)" % (stamp, after_stamp.encode(), choices.encode())), branches)
 
-    def scan(self, source: Source, ranges: Iterable[Range], depth: Depth) -> Iterator[list[ev.Event]]:
+    def scan(self, source: Source, ranges: Iterable[Range], wanted: Wanted) -> Iterator[list[ev.Event]]:
         """The events of these ranges, a chunk at a time. Records of other depths cost no Python code."""
-        pattern, entries = self._scanner(source.stamps.pattern, depth)
-        new, last_stamp, time = object.__new__, b"", None
+        key = (source.stamps.pattern, wanted)
+        scanner = self._scanners[key] if key in self._scanners else self._scanners.setdefault(key, self._compile(*key))
+        last_stamp, time = b"", None
         for start, end in ranges:
             for base, chunk in source.chunks(start, end):
                 events = []
-                for found in pattern.finditer(chunk):
+                for found in scanner.pattern.finditer(chunk):
+                    offset = base + found.start()
                     if found[1] != last_stamp:
                         last_stamp = found[1]
-                        read = source.time(last_stamp, base + found.start())
+                        read = source.time(last_stamp, offset)
                         time = time if read is None else read
-                    if time is None:
-                        continue
-                    kind, fields, refine = entries[found.lastindex]
-                    event = new(kind)
-                    event.source, event.offset, event.time = source, base + found.start(), time
-                    for name, group, convert in fields:
-                        if (raw := found[group]) is not None:
-                            setattr(event, name, convert(raw))
-                    if refine:
-                        refine(event, chunk, found.end())
-                    events.append(event)
+                    if time is not None:
+                        events.append(scanner[found.lastindex](found, source, offset, time))
                 if b"\nStack dump for " in chunk:
                     events = _with_crashes(events, source, base, chunk)
                 yield events

@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 
 from condor_trace.model.names import parse_address
 from condor_trace.parsers import shadow, startd
-from condor_trace.parsers.catalogue import opening
 from condor_trace.parsers.read import CATALOGUES, EVENT_LOG, JOB_ADS, SLOT_ADS
+from condor_trace.parsers.wording import opening
 from condor_trace.sources.layouts import Layout
 from condor_trace.sources.limits import UnusableFile
 from condor_trace.sources.normalise import select
@@ -25,7 +25,7 @@ _SOCKET = re.compile(rb"DaemonCore: [cC]ommand [sS]ocket at (<[^>\n]*>)")
 _VERSION = re.compile(rb"\*\* \$CondorVersion: (\d+\.\d+\.\d+)")
 _SUBMIT_HOST = re.compile(rb'with shadow (<[^>\n]*>)\n[^\n]*\n?[^\n]*Submitting machine is "([^"\n]+)"')
 _STARTER_SLOT = re.compile(rb"(?:named socket |StarterLog\.)(slot\d+(?:_\d+)?)(?:_\d+_[0-9a-f]{4}_\d+|\.old|\s|\")")
-_TOO_GENERAL = re.compile(rb"\w* ?|Failed to (?:\w+ )?|Starting a ")
+_TOO_GENERAL = re.compile(rb"(?:Failed to (?:\w+ )?|Completed |Starting a |Request |Getting |Received |Sending )")
 _LONGEST_PASTE = 64 << 20
 _SAMPLE = 1 << 16
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from condor_trace.model import events as ev
 from condor_trace.parsers import bystanders, dagman, negotiator, schedd, shadow, startd, starter
-from condor_trace.parsers.catalogue import Depth
+from condor_trace.parsers.catalogue import Depth, Wanted
 from condor_trace.sources.layouts import Layout
 from condor_trace.sources.source import Range, Source
 
@@ -24,7 +24,7 @@ EVENT_LOG, JOB_ADS, SLOT_ADS = "eventlog", "jobads", "slotads"
 _MOST_FLAWS = 5
 
 
-def read(source: Source, ranges: Iterable[Range], depth: Depth) -> Iterator[list[ev.Event]]:
+def read(source: Source, ranges: Iterable[Range], depth: Wanted) -> Iterator[list[ev.Event]]:
     """Events in the file's order, in batches."""
     if source.layout is Layout.DAEMON:
         needs_every_clue = source.syslog and depth is Depth.KEY

@@ -1,5 +1,6 @@
 """The parts that most terminal reports share: verdict, findings, gaps, and what was read."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from condor_trace.model.wording import count, listing
@@ -9,6 +10,7 @@ from condor_trace.report import documents as doc
 
 SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "blue"}
 _MOST_FINDINGS = 20
+_MOST_ALIKE, _MOST_HEADLINES = 3, 5
 _MOST_CITED = 3
 _LABEL = "  {:<6}"
 
@@ -26,15 +28,27 @@ def add_findings(page: Page, report: doc.Diagnosed, of_many_jobs: bool) -> None:
     shorten = path_shortener(report["sources"])
     alarms = [finding for finding in report["findings"] if finding["severity"] != "info"]
     remarks = [finding for finding in report["findings"] if finding["severity"] == "info"]
-    for finding in alarms[:_MOST_FINDINGS]:
-        page.blank()
-        _add_finding(page, finding, shorten, of_many_jobs, finding["fix_by"] != report["fix_by"])
+    in_full: Counter[tuple[str, object]] = Counter()
+    hidden = remarks[_MOST_FINDINGS:]
+    for finding in alarms:
+        # Thirty black holes read alike, so only the first few are spelt out.
+        kind = (finding["rule"], finding["key"] if finding["fix_by"] == "user" else None)
+        in_full[kind] += 1
+        if in_full[kind] > _MOST_ALIKE + _MOST_HEADLINES or len(in_full) > _MOST_FINDINGS:
+            hidden.append(finding)
+        elif in_full[kind] > _MOST_ALIKE:
+            if in_full[kind] == _MOST_ALIKE + 1:
+                page.blank()
+            _add_headline(page, finding, False)
+        else:
+            page.blank()
+            _add_finding(page, finding, shorten, of_many_jobs, finding["fix_by"] != report["fix_by"])
     page.blank()
     for finding in remarks[:_MOST_FINDINGS]:
         _add_headline(page, finding, False)
-    if hidden := alarms[_MOST_FINDINGS:] + remarks[_MOST_FINDINGS:]:
+    if hidden:
         rules = listing(dict.fromkeys(finding["rule"] for finding in hidden))
-        page.paragraph(f"{count(len(hidden), 'lesser finding')} ({rules}) left out; --json has all.", "dim")
+        page.paragraph(f"{count(len(hidden), 'more finding')} ({rules}) left out; --json has all.", "dim")
     page.blank()
 
 

@@ -8,6 +8,7 @@ from condor_trace.model.jobs import Timeline
 from condor_trace.model.names import short_host
 from condor_trace.model.wording import count, listing
 from condor_trace.report.findings import Finding, alarms
+from condor_trace.rules import all_rules
 
 _STANDING = {"held": "Held", "removed": "Removed", "idle": "Idle", "running": "Running"}
 _ENDINGS = ("job-failed", "job-removed")
@@ -35,7 +36,11 @@ def job_verdict(job: Timeline, findings: list[Finding]) -> str:
 
 
 def _gists(findings: list[Finding]) -> str:
-    return ", and ".join(list(dict.fromkeys(each.gist for each in findings))[:2])
+    by_rule: dict[str, set[str]] = {}
+    for each in findings:
+        by_rule.setdefault(each.rule, set()).add(each.gist)
+    gists = [min(own) if len(own) == 1 else all_rules()[rule].GIST for rule, own in by_rule.items()]
+    return ", and ".join(gists[:2])
 
 
 def _never_ran(job: Timeline, findings: list[Finding]) -> str:

@@ -19,13 +19,13 @@ from typing import NamedTuple
 
 from condor_trace.model import events as ev
 from condor_trace.model.findings import Diagnosis, Observation
-from condor_trace.model.jobs import Attempt
+from condor_trace.model.jobs import STARTER, Attempt
 from condor_trace.model.names import short_host
 from condor_trace.model.wording import count
 from condor_trace.rules.support import thresholds
 from condor_trace.rules.support.case import Case, Group, once, severity_after
 
-GIST = "a machine is a black hole"
+GIST = "several machines are black holes"
 _NEARBY = 600
 
 
@@ -81,6 +81,13 @@ def _hole(case: Case, machine: str) -> _Hole | None:
     return _Hole(run, len(ended) - len(good), len(ended))
 
 
+@once
+def _healthy_wrappers(case: Case) -> set[str | None]:
+    """None stands for a job that ran without one."""
+    healthy = (each for name, own in case.pool.attempts_on.items() if name not in _suspects(case) for each in own)
+    return {each.wrapper.path if each.wrapper else None for each in healthy if each.seen_by & STARTER and each.executed}
+
+
 def observe(case: Case) -> Iterator[Observation]:
     subjects = set(case.troubled)
     for machine in dict.fromkeys(attempt.machine for attempt in case.troubled):
@@ -109,15 +116,8 @@ def describe(group: Group, case: Case) -> Diagnosis:
         first, last = (clock.moment(each.began).strftime("%H:%M:%S") for each in (run[0], run[-1]))
         notes.append(f"These counts are of the minutes around the job, {first} to {last}; `pool` counts all.")
     if wrapper := next((attempt.wrapper for attempt in [*group.attempts, *run] if attempt.wrapper), None):
-        elsewhere = [
-            name for name, own in case.pool.machines.items() if own.has_starter_logs and name not in _suspects(case)
-        ]
-        shared = any(
-            a.wrapper and a.wrapper.path == wrapper.path
-            for name in elsewhere
-            for a in case.pool.attempts_on.get(name, ())
-        )
-        if not shared:
+        elsewhere = _healthy_wrappers(case)
+        if wrapper.path not in elsewhere:
             notes.append(
                 f"{host} runs jobs through the wrapper {wrapper.path}"
                 + ("; no healthy machine does." if elsewhere else ".")

@@ -21,7 +21,7 @@ from condor_trace.rules.support.ads import POLICY, clause_that_fired, sibling_cl
 from condor_trace.rules.support.case import Case, Group
 from condor_trace.rules.support.reasons import shape, transfer_error
 
-GIST = "a hold stopped work"
+GIST = "there were holds"
 _SITE_CODES = (17, 19, 23, 24, 27, 45, 48, 49)
 _INTENDED = (15, 16)
 _RESOURCES = {"memory": ("MB", "RequestMemory"), "disk": ("KB", "RequestDisk")}

@@ -14,12 +14,12 @@ _SAMPLE = 1 << 16
 _SEARCHED = 1 << 20
 """How far into a file its first record is looked for."""
 _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x1a]")
-_SIGNS_OF_ENCODING = re.compile(rb"\A(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)|\r|\xc2\xa0")
+_BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
 
 
 def normalise(path: str, store: Store, modified: float, stamps: StampFormat, spool: Spool) -> list[Source]:
     head = store.read(0, SMALL)
-    if _SIGNS_OF_ENCODING.search(head):
+    if head.startswith(_BYTE_ORDER_MARKS) or b"\r" in head or b"\xc2\xa0" in head:
         store = spool.keep(_decoded(store))
         head = store.read(0, SMALL)
     if _is_plain_daemon_log(head, store, stamps):
@@ -59,14 +59,15 @@ def normalise(path: str, store: Store, modified: float, stamps: StampFormat, spo
 
 
 def _is_plain_daemon_log(head: bytes, store: Store, stamps: StampFormat) -> bool:
-    """The fast path: a file too large to be a paste, whose first lines all have bare headers."""
-    if store.size <= SMALL:
-        return False
-    start = b"\n" + head[: head.rfind(b"\n", 0, 2048) + 1]
+    """The fast path: every line has a bare header, or the file is too large for a paste and is not wrapped."""
+    start = b"\n" + head[: head.rfind(b"\n") + 1]
     first = stamps.at_line_start.match(start)
     if not first or paste.SYSLOG.match(start, first.end()):
         return False
-    return len(stamps.at_line_start.findall(start)) == start.count(b"\n") - 1
+    headers, lines = len(stamps.at_line_start.findall(start)), start.count(b"\n") - 1
+    if headers == lines and (store.size > SMALL or head.endswith(b"\n")):
+        return True
+    return store.size > SMALL and headers * 2 > lines and max(map(len, head.split(b"\n"))) > paste.WIDEST_WRAP
 
 
 def _not_a_log(store: Store, sample: bytes) -> UnusableFile:

@@ -17,7 +17,7 @@ SYSLOG = re.compile(rb" (\S{1,255}) ([\w./-]{1,64})\[(\d{1,10})\]: ")
 _ATTRIBUTE = re.compile(rb"\s*(?:\w+ = |\[\d+\] |Step +Matched|-{5}|Stack dump|Caught signal|Backtrace|\.\.\.)")
 _BARE_PREFIX = re.compile(rb"(?m)^(?:(?:> ?)+|# ?)?(?:\d{1,10}[:-]| {0,5}\d{1,10}\t)?")
 _NARROWEST_WRAP = 60
-_WIDEST_WRAP = 132
+WIDEST_WRAP = 132
 _HANGING_INDENT = b" " * 12
 _FLUSH = 1 << 18
 
@@ -72,7 +72,7 @@ def looks_wrapped(sample: bytes, heads: list[re.Match[bytes]]) -> bool:
     for head, following in zip(heads, [*heads[1:], None], strict=True):
         record = sample[head.start() : following.start() if following else sample.rfind(b"\n")]
         first, _, rest = record.partition(b"\n")
-        if len(first) > _WIDEST_WRAP:
+        if len(first) > WIDEST_WRAP:
             return False
         wrapped = wrapped or _goes_on(first, rest.partition(b"\n")[0], True, bool(head["event"]))
     return wrapped

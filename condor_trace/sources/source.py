@@ -32,6 +32,12 @@ class RepeatedHour(NamedTuple):
     offset: int
 
 
+def _cleaned(data: bytes) -> bytes:
+    if b"\0" in data or b"\r" in data:  # a crash leaves NULs in an otherwise clean log
+        data = data.translate(_NUL_TO_NEWLINE)
+    return b"\n" + data
+
+
 class Source:
     def __init__(self, path: str, store: Store, layout: Layout, stamps: StampFormat, modified: float) -> None:
         self.path, self.store, self.layout, self.stamps, self.modified = path, store, layout, stamps, modified
@@ -91,16 +97,23 @@ class Source:
 
     # Records
 
-    def chunks(self, start: int | None = None, end: int | None = None) -> Iterator[tuple[int, bytes]]:
+    def chunks(
+        self, start: int | None = None, end: int | None = None, needle: re.Pattern[bytes] | None = None
+    ) -> Iterator[tuple[int, bytes]]:
         """Whole records, with the offset of the first. A chunk opens with an added newline.
 
         So every record follows a newline, and that newline's index is its distance from the offset.
+        With a needle, chunks that lack it may be left out.
         """
         position, end = self.start if start is None else start, self.end if end is None else end
         size = CHUNK
         try:
             while position < end:
-                data = self._read(position, min(size, end - position))
+                raw = self.store.peek(position, min(size, end - position))
+                if needle and len(raw) == size and not needle.search(raw) and (cut := self._last_record(raw)) > 1:
+                    position += cut
+                    continue
+                data = _cleaned(raw)
                 whole = len(data) - 1 < size
                 cut = len(data) if whole else self._last_record(data)
                 if cut > 1:
@@ -112,12 +125,6 @@ class Source:
                     size = self._larger(data, size)
         except UnusableFile as error:
             self.flaws.append(f"{error}; it was read only up to byte {position:,}")
-
-    def _read(self, position: int, size: int) -> bytes:
-        data = self.store.read(position, size)
-        if b"\0" in data or b"\r" in data:  # a crash leaves NULs in an otherwise clean log
-            data = data.translate(_NUL_TO_NEWLINE)
-        return b"\n" + data
 
     @staticmethod
     def _larger(data: bytes, size: int) -> int:
@@ -146,7 +153,7 @@ class Source:
 
     def find(self, needle: re.Pattern[bytes], start: int, end: int) -> Iterator[Range]:
         """The records that hold the needle."""
-        for base, chunk in self.chunks(start, end):
+        for base, chunk in self.chunks(start, end, needle):
             position = 0
             while found := needle.search(chunk, position):
                 first, position = self._record_around(chunk, found.start(), found.end())
@@ -199,17 +206,22 @@ class Source:
     def stamps_in(self, start: int, end: int) -> list[tuple[bytes, int]]:
         """Raw stamps with their offsets. `start` need not be that of a line."""
         lead = start > self.start
-        data = self._read(start - lead, min(end, self.end) - start + lead)[lead:]
+        data = _cleaned(self.store.read(start - lead, min(end, self.end) - start + lead))[lead:]
         return [(found[1], start + found.start()) for found in self._stamp.finditer(data)]
 
     def next_stamp(self, offset: int) -> tuple[bytes, int] | None:
-        size = _PROBE
+        size = 128
         while offset < self.end:
             for raw, at in self.stamps_in(offset, offset + size + 100):
                 if self.stamp(raw):
                     return raw, at
-            offset, size = offset + size, min(size * 4, CHUNK)
+            offset, size = offset + size, min(size * 8, CHUNK)
         return None
+
+    def record_at(self, offset: int) -> int:
+        """Where the first record at or after this offset begins."""
+        found = self.next_stamp(offset)
+        return found[1] if found else self.end
 
     @property
     def edges(self) -> list[tuple[bytes, int]]:
@@ -255,8 +267,7 @@ class Source:
         for raw, at in self.stamps_in(low, high + 100):
             if (self.time(raw, at) or 0) >= time:
                 return at
-        found = self.next_stamp(high)
-        return found[1] if found else self.end
+        return self.record_at(high)
 
     def between(self, first: float, last: float) -> Range:
         """Bytes that hold every record of this time, and in a small file others too."""

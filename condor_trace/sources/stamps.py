@@ -13,13 +13,13 @@ _MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct",
 _TIME = r"\d\d:\d\d:\d\d"
 # `(?:x|)` in place of `(?:x)?` here and in the headers: the regex engine passes over it several times faster.
 _BUILT_IN = (
-    rf"(?:\d\d/\d\d/\d\d {_TIME}"
-    rf"|\d\d?/\d\d?(?:/\d\d\d\d|/\d\d|) {_TIME}"
+    r"(?:[0-9/]{8} [0-9:]{8}(?= [^+-])|"  # the usual form, in the fewest steps
+    rf"(?:\d\d?/\d\d?(?:/\d\d\d\d|/\d\d|) {_TIME}"
     rf"|\d{{4}}[-/]\d\d[-/]\d\d[T _]{_TIME}"
     rf"|\d\d\.\d\d\.\d{{4}} {_TIME}"
     r"|1\d{9}(?=[ .])|\(1\d{9}\)"
     rf"|(?:[MTWFS][a-z][a-z] |)[JFMASOND][a-z][a-z] [ \d]?\d {_TIME}(?: [12]\d\d\d(?= )|))"
-    r"(?:\.\d{3,6}|)(?:Z|\+\d\d:?\d\d|-\d\d:?\d\d| [+-]\d{4}(?= )|)"
+    r"(?:\.\d{3,6}|)(?:Z|\+\d\d:?\d\d|-\d\d:?\d\d| [+-]\d{4}(?= )|))"
 )
 _PARTS = re.compile(
     r"(?:\(?(?P<epoch>\d{10})\)?"
@@ -34,6 +34,7 @@ _DIRECTIVES = {
     "Y": r"\d{4}", "j": r"\d{3}", "z": r"[+-]\d{4}", "%": "%",
 }  # fmt: skip
 _SHORTHANDS = {"%F": "%Y-%m-%d", "%T": "%H:%M:%S", "%D": "%m/%d/%y", "%R": "%H:%M", "%e": "%d", "%h": "%b"}
+_USUAL = b"12/25/26 10:50:41"
 _MONTHS_BACK = timedelta(days=275)
 
 
@@ -57,10 +58,16 @@ class StampFormat:
         pattern = f"(?:{_translate(self.custom)}|{_BUILT_IN})" if self.custom else _BUILT_IN
         self.pattern = pattern.encode()
         self.at_line_start = re.compile(rb"\n(%b)" % self.pattern)
-        self.read = lru_cache(maxsize=1 << 16)(self._read)
+        self._remembered = lru_cache(maxsize=1 << 14)(self._read)
+
+    def read(self, raw: bytes, near: float, day_first: bool) -> Stamp | None:
+        """None for an impossible date. A date with no year falls in the nine months before `near`, or after it."""
+        if len(raw) == len(_USUAL) and raw[8:15:3] == _USUAL[8:15:3] and raw[-2:].isdigit() and not self.custom:
+            minute = self._remembered(raw[:-2] + b"00", 0, day_first)  # so the calendar is asked once a minute
+            return minute and Stamp(minute.wall + int(raw[-2:]), None, True)
+        return self._remembered(raw, near, day_first)
 
     def _read(self, raw: bytes, near: float, day_first: bool) -> Stamp | None:
-        """None for an impossible date. A date with no year falls in the nine months before `near`, or after it."""
         text = raw.decode(errors="replace")
         if self.custom:
             with suppress(ValueError):

@@ -1,10 +1,11 @@
 """Bytes that can be read at any offset: a file on disk, or input that was unpacked or mended."""
 
+import io
 import os
-import tempfile
 from bisect import bisect_right
 from collections.abc import Iterable
-from functools import lru_cache
+from contextlib import suppress
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import IO
 
@@ -65,24 +66,30 @@ class DiskFile(Store):
             raise UnusableFile(f"cannot be read: {error.strerror}") from error
 
     def _open(self) -> IO[bytes]:
-        path = Path(self._path)
-        if not path.exists() or path.stat().st_ino != self._inode:  # rotated since it was found
-            renamed = (each for each in path.parent.iterdir() if each.lstat().st_ino == self._inode)
-            path = next(renamed, Path())
-            if not path.name:
-                raise UnusableFile("was removed while it was being read")
-            self._path = str(path)
-        return path.open("rb", buffering=0)
+        with suppress(FileNotFoundError):
+            file = io.FileIO(self._path)
+            if os.fstat(file.fileno()).st_ino == self._inode:
+                return file
+            file.close()
+        # It was rotated since it was found.
+        for path in Path(self._path).parent.iterdir():
+            if path.lstat().st_ino == self._inode:
+                self._path = str(path)
+                return io.FileIO(path)
+        raise UnusableFile("was removed while it was being read")
 
 
 class Spool:
     """One nameless temporary file for all mended input of a run. Small input stays in memory."""
 
-    def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(16 * MIB)  # noqa: SIM115
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        import tempfile
+        import weakref
 
-    def __del__(self) -> None:
-        self._file.close()
+        file = tempfile.SpooledTemporaryFile(16 * MIB)  # noqa: SIM115
+        weakref.finalize(self, file.close)
+        return file
 
     def append(self, data: bytes) -> int:
         offset = self._file.seek(0, os.SEEK_END)
