@@ -8,6 +8,7 @@ import json
 import zipfile
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +21,8 @@ from condor_trace.model.errors import TraceError, UsageError
 from condor_trace.model.jobs import Timeline
 from condor_trace.model.names import machine_of, short_host
 from condor_trace.model.pool import Pool, SavedAd
-from condor_trace.parsers.read import ad_texts
+from condor_trace.parsers.catalogue import Depth
+from condor_trace.parsers.read import CATALOGUES, EVENT_LOG, JOB_ADS, ad_texts
 from condor_trace.render.reports import job_page
 from condor_trace.report import documents as doc
 from condor_trace.report.findings import evidence_of
@@ -57,18 +59,20 @@ class Bundler:
         cited = (line for finding in job_findings(pool, job) for line in evidence_of(finding))
         self._needed = [*(job.events or ()), *cited]
         self._optional = self._by_kind(seen)
+        self._masked = cache(mask)
         self._ads: dict[Source, list[tuple[int, str]]] = {}
 
     def _by_kind(self, seen: list[ev.Event]) -> list[Lines]:
         """Other jobs' lines, in the order in which they are tried without: the least related first."""
         foreign = {log for host in self._site.submit_hosts for log in host.logs} - self._own_logs
         kinds: dict[tuple[bool, bool, str, str], list[ev.Event]] = {}
+        deciding = {m.kind for catalogue in CATALOGUES.values() for m in catalogue.messages if m.depth is Depth.KEY}
         for event in seen:
             other = event.timeline
             if (
                 other is not self._job
                 and self._logs.get(_source(event)) not in foreign
-                and not isinstance(event, ev.Skipped)
+                and (type(event) in deciding or event.source.daemon in (EVENT_LOG, JOB_ADS))
             ):
                 sibling = other is not None and (other.schedd, other.cluster) == (self._job.schedd, self._job.cluster)
                 host = (
@@ -128,7 +132,7 @@ class Bundler:
         if source.timed:
             for start, end in merged((offset, source.record_at(offset + 1)) for offset in offsets):
                 text = source.store.read(int(start), int(end - start)).replace(b"\0", b"").decode(errors="replace")
-                yield int(start), mask(text.rstrip("\n") + "\n")
+                yield int(start), self._masked(text.rstrip("\n") + "\n")
             return
         if source not in self._ads:
             self._ads[source] = list(ad_texts(source))
@@ -137,7 +141,7 @@ class Bundler:
             if index < len(offsets) and offsets[index] < start + len(text.encode()):
                 text = text.strip("\n")
                 ends_itself = source.layout is not Layout.LONG_ADS or text.rpartition("\n")[2].startswith("***")
-                yield start, mask(text + ("\n" if ends_itself else "\n\n"))
+                yield start, self._masked(text + ("\n" if ends_itself else "\n\n"))
 
     def _anonymizer(self, excerpts: list[_Excerpt]) -> Anonymizer:
         pool = self._pool

@@ -1,5 +1,6 @@
 """Turns what is missing into commands, and runs them. Nothing else here contacts a host."""
 
+import os
 import re
 import shlex
 import subprocess
@@ -49,9 +50,7 @@ class _Task(NamedTuple):
         command = shlex.join(self.words) + ("" if self.writes_itself else f" > {shlex.quote(str(self.target))}")
         if self.need.host is None and self.need.what in _FILES:
             host = f'"$({shlex.join(_FIND_NEGOTIATOR)})"'
-            command = command.replace(f" {_CENTRAL_MANAGER} ", f" {host} ", 1).replace(
-                f"'{_CENTRAL_MANAGER}:", f"{host}':", 1
-            )
+            command = re.sub(rf" ('?){_CENTRAL_MANAGER}(?=[ :])", rf" {host}\1", command, count=1)
         return {
             "host": self.need.host,
             "file": str(self.target),
@@ -117,7 +116,7 @@ def collect_report(
     if progress and safe:
         fetches = _fetched(safe, how, progress)
     else:
-        fetches = [task.document() for need in safe for task in _tasks(need, how)]
+        fetches = [task.document() for need in safe for task in _tasks(need, how) if not os.path.lexists(task.target)]
     if any(each["status"] == "planned" and each["command"].startswith("condor_fetchlog") for each in fetches) or any(
         "denied" in (each["error"] or "").lower() or "did not reply" in (each["error"] or "") for each in fetches
     ):
@@ -164,7 +163,7 @@ def _run(task: _Task, timeout: float) -> doc.Fetch:
         return {**fetch, "status": "failed", "error": "condor_status did not name the negotiator's host"}
     try:
         task.target.parent.mkdir(parents=True, exist_ok=True)
-        if task.target.exists() or task.target.is_symlink():
+        if os.path.lexists(task.target):
             return {**fetch, "status": "kept"}
         error = _execute(task, timeout)
     except subprocess.TimeoutExpired:

@@ -228,10 +228,10 @@ class Logs:
 
     def _correlator(self, plan: Plan) -> Correlator:
         self._restart()
-        site = Site(self._library, defer=plan.partial and self._size > LARGE)
-        if plan.partial and not (self._is_large() and any(host.of("schedd", "shadow") for host in site.submit_hosts)):
+        site = Site(self._library, defer=self._size > LARGE)
+        if not (self._is_large() and any(host.of("schedd", "shadow") for host in site.submit_hosts)):
             site.open_all()
-            plan = plan.in_full()
+            plan = plan.in_full() if plan.partial else plan
         if not self._library.sources:
             raise TraceError(f"No HTCondor log could be read in {listing(self.paths)}.")
         self._size = max(self._size, sum(source.size for source in self._library.sources))

@@ -83,6 +83,8 @@ def _conclude(
 
 
 def _alert(report: "doc.Diagnosed", fail_on: str | None, fix_by: str | None) -> None:
+    if fix_by and not fail_on:
+        tell("warning", "--fix-by only narrows --fail-on, which was not given")
     counted = options.SEVERITIES[: options.SEVERITIES.index(fail_on) + 1] if fail_on else ()
     if any(each["severity"] in counted and fix_by in (None, each["fix_by"]) for each in report["findings"]):
         raise click.exceptions.Exit(FOUND_TROUBLE)

@@ -87,10 +87,11 @@ def sample(log: Log, needle: re.Pattern[bytes], wanted: Wanted = Depth.KEY) -> I
     found: list[tuple[Source, Range]] = []
     for source in log.sources:
         step = max(_SAMPLE_BYTES, (source.size - _SAMPLE_BYTES) // (_SAMPLES - 1))
+        if not source.timed:  # it has no stamps to find a record's start by
+            found += [(source, hit) for hit in islice(source.find(needle, source.start, source.end), _SAMPLES * _PER_SAMPLE)]
+            continue
         for offset in range(source.start, source.end, step):
-            stamp = source.next_stamp(offset) if offset > source.start and source.timed else None
-            start = stamp[1] if stamp else offset
-            hits = source.find(needle, start, min(source.end, start + _SAMPLE_BYTES))
+            hits = source.find(needle, source.record_at(offset), source.record_at(offset + _SAMPLE_BYTES))
             found += [(source, hit) for hit in islice(hits, _PER_SAMPLE)]
     return log.events(wanted, Selection((), found=found))
 

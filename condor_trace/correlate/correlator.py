@@ -153,6 +153,8 @@ class Correlator:
         pool = self.pool
         if (wanted := self.plan.machines(pool)) is not None:
             self.site.open_machines(wanted)
+        else:
+            self.site.open_all()
         attempts: dict[str, list[Attempt]] = {}
         claims: dict[str, list[FailedClaim]] = {}
         for attempt in (attempt for job in pool.jobs() for attempt in job.attempts if attempt.slot):

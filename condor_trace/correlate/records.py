@@ -41,6 +41,8 @@ class RecordJoin:
         from_ad = event.source.daemon == "jobads"
         job.has_event_log = job.has_event_log or not from_ad
         attempt = None
+        if isinstance(event, ev.Submitted) and from_ad and job in self._current:
+            return  # each of a job's epoch ads repeats it
         if isinstance(event, ev.RunRecord):
             attempt = self._run(event, job)
         elif isinstance(event, _STARTS):

@@ -32,6 +32,7 @@ def read_ad(source: Source, offset: int, ad: Ad) -> Iterator[ev.Event]:
         return
     status, submitted = ad.integer("jobstatus"), time("qdate")
     changed = time("enteredcurrentstatus") or submitted or time("servertime") or source.modified
+    ending = next((key for key in ("exitsignal", "exitcode") if key in ad), "jobstatus")
     if submitted:
         yield ev.Submitted(**at("qdate", submitted))
     began = time("jobcurrentstartdate") or time("shadowbday")  # a reconnect moves only the second
@@ -50,10 +51,10 @@ def read_ad(source: Source, offset: int, ad: Ad) -> Iterator[ev.Event]:
             run.reason = ad.string("vacatereason") or ""
         yield run
         if banner and run.duration is not None and not run.code and ad.number("terminationpending"):
-            yield _terminated(ad, at("exitbysignal", began + run.duration))
+            yield _terminated(ad, at(ending, began + run.duration))
     if not banner:
         if status == COMPLETED:
-            yield _terminated(ad, at("jobstatus", time("completiondate") or changed))
+            yield _terminated(ad, at(ending, time("completiondate") or changed))
         elif status == REMOVED:
             yield ev.Removed(**at("removereason", changed), reason=ad.string("removereason") or "")
         elif status == HELD:
@@ -61,7 +62,10 @@ def read_ad(source: Source, offset: int, ad: Ad) -> Iterator[ev.Event]:
             yield ev.Held(**at("holdreason", changed), reason=ad.string("holdreason") or "", **codes)  # type: ignore[arg-type]
     dag = ad.integer("dagmanjobid")
     yield ev.JobRecord(
-        **at("jobstatus", int(banner[2]) if banner else time("servertime") or changed),
+        **at(
+            "requirements" if status == IDLE and "requirements" in ad else "jobstatus",
+            int(banner[2]) if banner else time("servertime") or changed,
+        ),
         status=None if banner else status,
         owner=ad.string("owner"),
         universe=ad.integer("jobuniverse"),

@@ -126,9 +126,9 @@ def swim_lanes(job: doc.Job, events: list[doc.Event]) -> Markup:
             bar = tag(
                 "rect",
                 x=left,
-                y=tops[machine] + 16,
+                y=tops[machine] + 14,
                 width=width,
-                height=10,
+                height=14,
                 rx=2,
                 fill=f"url(#{kind})",
                 class_="attempt",

@@ -11,7 +11,7 @@ from condor_trace.report import documents as doc
 SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "blue"}
 _MOST_FINDINGS = 20
 _MOST_ALIKE, _MOST_HEADLINES = 3, 5
-_MOST_CITED = 3
+_MOST_CITED = 2
 _LABEL = "  {:<6}"
 
 
@@ -66,9 +66,9 @@ def _add_finding(
     cited = _telling(finding["evidence"])
     for line in cited:
         more = finding["evidence_count"] - len(cited) if line is cited[-1] else 0
-        place = f"{shorten(line['path'])}:{line['line']}" + (f" (+{more:,})" if more else "")
-        joined = "  [joined by slot and time]" * (line["basis"] == "inferred")
-        page.paragraph(message_of(line["text"]) + joined, "", (f"  {place}  ", "cyan"), indent=8, most=3)
+        remarks = [f"+{more:,}"] * bool(more) + ["joined by time"] * (line["basis"] == "inferred")
+        place = f"{shorten(line['path'])}:{line['line']}" + (f" ({', '.join(remarks)})" if remarks else "")
+        page.paragraph(message_of(line["text"]), "", (f"  {place}  ", "cyan"), indent=8, most=3)
     if of_many_jobs and finding["jobs"]:
         _add_note(page, "hurt", f"{victims(finding)}: {listing(finding['jobs'], 3)}")
     for note in finding["notes"]:
@@ -78,11 +78,12 @@ def _add_finding(
 
 
 def _telling(evidence: Sequence[doc.Citation]) -> list[doc.Citation]:
-    """The first line of each kind of file."""
+    """The first line of each kind of file, unless it only repeats another."""
     by_kind: dict[str, doc.Citation] = {}
     for line in evidence:
         by_kind.setdefault(line["path"].rpartition("/")[2].partition(".")[0], line)
-    return list(by_kind.values())[:_MOST_CITED]
+    distinct = {message_of(line["text"]): line for line in reversed(by_kind.values())}
+    return [line for line in by_kind.values() if line in distinct.values()][:_MOST_CITED]
 
 
 def _add_note(page: Page, label: str, text: str, form: str = _LABEL) -> None:

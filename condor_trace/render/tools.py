@@ -1,5 +1,7 @@
 """Terminal pages for cycles, match, sources, explain and collect."""
 
+import shlex
+import textwrap
 from collections import Counter
 
 from condor_trace.model.names import machine_of, short_host
@@ -45,10 +47,10 @@ def cycles_page(report: doc.CyclesReport, width: int) -> Page:
         served = [turn["submitter"] for turn in cycle["turns"]]
         skipped = [name for name in cycle["groups_at_quota"] if not any(each.startswith(f"{name}.") for each in served)]
         turns += [[name, "", "", "group at quota"] for name in skipped]
-        idle = ["", "", "", "aborted: no ads from the collector" if cycle["aborted"] else "no submitter had a turn"]
+        idle = ["", "", "", "aborted: no ads from the collector" if cycle["aborted"] else "no submitter"]
         rows += [(["", "", ""] if index else lead) + turn for index, turn in enumerate(turns or [idle])]
     heading = cycles[0]["began"][: 4 if several_days else 10]
-    page.table([heading, "length", "slots", "submitter", "matched", "rejected", "why it stopped"], rows, (1, 2, 4, 5))
+    page.table([heading, "took", "slots", "submitter", "matched", "rejected", "why it stopped"], rows, (1, 2, 4, 5))
     add_footer(page, report)
     return page
 
@@ -156,10 +158,8 @@ def collect_page(report: doc.CollectReport, width: int) -> Page:
     was_run = any(fetch["status"] != "planned" for fetch in fetches)
 
     def say(text: str) -> None:
-        start = len(page.lines)
-        page.paragraph(text, "dim", indent=0 if was_run else 2, label=("" if was_run else "# ", "dim"))
-        for line in page.lines[start + 1 :] if not was_run else ():
-            line[0] = ("#" + line[0][0][1:], "dim")
+        for line in textwrap.wrap(text, width - 2, break_long_words=False, break_on_hyphens=False):
+            page.line(("" if was_run else "# ", "dim"), (line, "dim"))
 
     if was_run:
         rows = [
@@ -187,8 +187,6 @@ def collect_page(report: doc.CollectReport, width: int) -> Page:
 
 
 def _make_folders(fetches: list[doc.Fetch]) -> str:
-    import shlex
-
     return shlex.join(["mkdir", "-p", *dict.fromkeys(fetch["file"].rpartition("/")[0] or "." for fetch in fetches)])
 
 

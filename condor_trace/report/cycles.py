@@ -63,5 +63,5 @@ def _why_stopped(turn: Turn, cycle: Cycle) -> str:
     if isinstance(stop, ev.Rejected):
         if stop.reason in POOL_FULL:
             return "slots that fit are busy"
-        return "no free slot fits" if stop.reason == NO_MATCH else stop.reason
+        return "no free slot fits" if stop.reason == NO_MATCH else stop.reason.removeprefix("concurrency ")
     return "no more requests" if cycle.ended else "not logged"

@@ -61,5 +61,6 @@ def _waited(job: Timeline, seconds_run: float) -> float | None:
     else:
         rejected = [job.demand.wait.last.time] if job.demand and job.demand.wait else []
         ends = [attempt.ended or attempt.began for attempt in job.attempts[-1:]]
-        until = max([job.submitted, *rejected, *ends, *(event.time for event in job.marks)])
+        claims = (claim.opened.time for claim in job.failed_claims)
+        until = max([job.submitted, *rejected, *claims, *ends, *(event.time for event in job.marks)])
     return round(max(0, until - job.submitted - seconds_run), 3)

@@ -10,7 +10,7 @@ from condor_trace.report.findings import Finding, alarms
 
 _MOST_MACHINES = 5
 """For each finding. The machines seen most stand for the rest."""
-_MOST_JOBS = 50
+_MOST_JOBS = 20
 _NEEDS_ADS = ("no-match", "claim-refused", "activation-refused", "matched-never-started")
 
 

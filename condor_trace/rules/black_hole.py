@@ -108,7 +108,7 @@ def describe(group: Group, case: Case) -> Diagnosis:
     endings = Counter(f"exited with {a.exit_code}" if a.exit_code else "failed at once" for a in run)
     ending = next(iter(endings)) if len(endings) == 1 else "failed at once"
     total = sum(_fails_fast(attempt) is not None for attempt in case.pool.attempts_on[machine])
-    elsewhere_too = f"elsewhere {hole.failed_elsewhere:,} of {hole.ended_elsewhere:,}"
+    elsewhere_too = f"elsewhere {hole.failed_elsewhere:,} of {hole.ended_elsewhere:,} in the same clusters"
     message = f"{host}: {len(run):,} of {count(total, 'job')} {ending}; {elsewhere_too}"
     notes, clues = [], []
     if case.pool.partial:

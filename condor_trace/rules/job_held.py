@@ -21,7 +21,7 @@ from condor_trace.rules.support.ads import POLICY, clause_that_fired, sibling_cl
 from condor_trace.rules.support.case import Case, Group
 from condor_trace.rules.support.reasons import shape, transfer_error
 
-GIST = "there were holds"
+GIST = "the holds have several causes"
 _SITE_CODES = (17, 19, 23, 24, 27, 45, 48, 49)
 _INTENDED = (15, 16)
 _RESOURCES = {"memory": ("MB", "RequestMemory"), "disk": ("KB", "RequestDisk")}
@@ -38,6 +38,7 @@ _GISTS = {
 _ADVICE = {
     "input": "Create the file, or mend its path in transfer_input_files; paths are relative to the submit folder.",
     "output": "The job did not write this file, or it could not be stored. Check transfer_output_files and stderr.",
+    "policy": "Released as it is, the job is held again once that is true. Change the job or the expression first.",
     "exec": "Check that the program exists on the machine or is transferred, is executable, and is built for it.",
 }
 

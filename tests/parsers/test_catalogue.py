@@ -1,0 +1,88 @@
+import re
+
+import pytest
+
+from condor_trace.model import events as ev
+from condor_trace.parsers.catalogue import Depth
+from condor_trace.parsers.read import CATALOGUES, read
+from condor_trace.parsers.wording import translate
+from condor_trace.sources.layouts import Layout
+from condor_trace.sources.source import Source
+from condor_trace.sources.stamps import StampFormat
+from condor_trace.sources.store import Spool
+
+STAMPS = StampFormat()
+every_daemon = pytest.mark.parametrize("daemon", CATALOGUES)
+
+
+def parse(daemon, text, depth=Depth.ALL):
+    source = Source("log", Spool().keep([text.encode() + b"\n"]), Layout.DAEMON, STAMPS, 1798200000)
+    source.daemon = daemon
+    return [event for batch in read(source, [(0, source.end)], depth) for event in batch]
+
+
+@every_daemon
+def test_a_sample_matches_its_own_wording_and_no_other(daemon):
+    catalogue = CATALOGUES[daemon]
+    wordings = [message.wording for message in catalogue.messages]
+    for message in catalogue.messages:
+        assert [each for each in wordings if re.match(translate(each)[0], message.sample + "\n")] == [message.wording]
+
+
+@every_daemon
+def test_a_sample_yields_its_event_with_only_declared_fields(daemon):
+    for message in CATALOGUES[daemon].messages:
+        (event,) = parse(daemon, f"12/25/26 10:00:00 {message.sample}")
+        assert type(event) is message.kind
+        assert set(vars(event)) <= {name for base in message.kind.__mro__ for name in vars(base).get("__annotations__", ())}
+        assert message.kind.__doc__
+
+
+@every_daemon
+def test_no_wording_catches_everything(daemon):
+    for text in ("Something new in version 30", "Job 1.0 did a new thing", "ERROR in a new place", "Failed to frobnicate"):
+        assert [type(event) for event in parse(daemon, f"12/25/26 10:00:00 {text}")] == [ev.Unknown]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "12/25 10:00:00 ",
+        "12/25/26 10:00:00 ",
+        "12/25/26 10:00:00",
+        "12/25/2026 10:00:00  ",
+        "(1798192800) ",
+        "1798192800 ",
+        "1798192800.000 ",
+        "12/25/26 09:59:59.1000 ",
+        "2026-12-25T10:00:00 ",
+        "2026-12-25T11:00:00+0100 ",
+        "12/25/26 11:00:00 +0100 ",
+        "12/25/26 10:00:00 (fd:5) (pid:7) (tid:2) (cid:9) (bt:a1b2:3) (D_ALWAYS:2) ",
+    ],
+)
+def test_every_header_form(header):
+    (event,) = parse("shadow", f"{header}(215.13) (515508): Job 215.13 terminated: exited with status 3")
+    assert (event.time, event.job, event.pid, event.exit_code) == (1798192800, "215.13", 515508, 3)
+
+
+@pytest.mark.parametrize(("prefix", "slot", "job"), [("", None, None), ("slot1_26: ", "slot1_26", None), ("slot2[7.1]: ", "slot2", "7.1")])
+def test_the_startds_prefix(prefix, slot, job):
+    (event,) = parse("startd", f"12/25/26 10:00:00 {prefix}State change: PREEMPT is TRUE")
+    assert (event.slot, event.job, event.reason) == (slot, job, "PREEMPT is TRUE")
+
+
+def test_a_request_has_its_id_unpadded_and_its_count():
+    (event,) = parse("negotiator", "12/25/26 10:00:00     Request 00215.00013: autocluster 1 (request count 2 of 27)")
+    assert (event.job, event.autocluster, event.index, event.count) == ("215.13", 1, 2, 27)
+
+
+def test_a_stack_dump_takes_the_time_of_the_record_before():
+    _, crash = parse("schedd", "12/25/26 10:00:00 Tables are consistent\nStack dump for process 77 at timestamp 1798192801 (9 frames)")
+    assert (type(crash), crash.pid, crash.time) == (ev.StackDump, 77, 1798192800)
+
+
+def test_routine_records_are_not_built_unless_asked_for():
+    text = "12/25/26 10:00:00 Tables are consistent"
+    assert parse("schedd", text, Depth.DETAIL) == []
+    assert type(parse("schedd", text)[0]) is ev.Routine

@@ -1,0 +1,75 @@
+"""Every recording of a real pool, against what its schedds say really happened."""
+
+from pathlib import Path
+
+import pytest
+
+from condor_trace import Logs
+from condor_trace.api import logs as api
+from tests.support import RECORDINGS, SAMPLES, alarms, everything_of, logs_of, truth_of
+
+STATES = {1: "idle", 2: "running", 3: "removed", 4: "completed", 5: "held"}
+every_recording = pytest.mark.parametrize("name", RECORDINGS)
+
+
+def listed(*paths):
+    return {f"{job['schedd']}#{job['id']}": job for job in Logs(*paths).jobs()["jobs"]}
+
+
+@every_recording
+def test_with_records_every_job_is_as_its_schedd_says(name):
+    jobs, truth = listed(*everything_of(name)), truth_of(name)
+    assert set(jobs) == set(truth)
+    for key, job in jobs.items():
+        real = truth[key]
+        assert job["state"] == STATES[real["JobStatus"]], key
+        if job["state"] == "completed":
+            assert (job["exit_code"], job["exit_signal"]) == (real.get("ExitCode"), real.get("ExitSignal")), key
+        if job["universe"] != "local":  # it has no shadow, though the schedd counts one
+            assert len(job["attempts"]) == real.get("NumShadowStarts", 0) - real.get("NumJobReconnects", 0), key
+
+
+@every_recording
+def test_daemon_logs_alone_invent_nothing(name):
+    truth = truth_of(name)
+    for key, job in listed(logs_of(name)).items():
+        assert job["state"] in (STATES[truth[key]["JobStatus"]], "unknown"), key
+        assert job["owner"] in (truth[key]["Owner"], None), key
+        slots = iter(attempt["slot"] for attempt in job["attempts"])
+        assert all(run["slot"] in slots for run in truth[key].get("runs", [])), key
+
+
+@every_recording
+def test_the_five_daemon_logs_are_understood(name):
+    files = [source for source in Logs(logs_of(name)).sources()["sources"] if source["understood"] is not None]
+    assert sum(each["understood"] * each["records"] for each in files) >= 0.95 * sum(each["records"] for each in files)
+
+
+@every_recording
+def test_the_other_files_of_a_log_folder_cause_no_warning(name):
+    assert Logs(*everything_of(name)).pool()["problems"] == []
+
+
+def causes(report):
+    return report["job"]["attempts"], report["job"]["state"], alarms(report)
+
+
+@pytest.mark.parametrize("name", [*RECORDINGS, *sorted(path for path in SAMPLES.iterdir() if path.is_dir())], ids=lambda each: Path(each).name)
+def test_reading_less_gives_the_attempts_and_causes_of_reading_everything(name, monkeypatch):
+    paths = [name] if isinstance(name, Path) else everything_of(name)
+    jobs = Logs(*paths).jobs()["jobs"]
+    monkeypatch.setattr(api, "LARGE", 0)
+    logs = Logs(*paths)
+    # The archives repeat the sample logs, so a few of their jobs will do.
+    for job in jobs if isinstance(name, Path) else sorted(jobs, key=lambda each: not each["rules"])[:8]:
+        assert causes(logs.job(job["label"])) == (job["attempts"], job["state"], set(job["rules"])), job["label"]
+
+
+@pytest.mark.parametrize("name", ["refused-activation-25", "site-formats-25", "dag-25", "holds-23"])
+def test_every_citation_is_that_line_of_that_file(name):
+    logs = Logs(*everything_of(name))
+    report = logs.job(max(logs.jobs()["jobs"], key=lambda job: len(job["attempts"]))["label"])
+    cited = report["events"] + [line for each in report["findings"] + report["steps"] for line in each["evidence"]]
+    assert cited
+    for each in cited:
+        assert Path(each["path"]).read_text().split("\n")[each["line"] - 1][:40] == each["text"].split("\n")[0][:40]
