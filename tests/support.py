@@ -42,11 +42,13 @@ def everything_of(name):
 def truth_of(name):
     """The schedds' own account of each job, by `schedd#id`."""
     jobs = json.loads((recording(name) / "truth.json").read_text())["jobs"]
-    return {f"{schedd}#{job_id}": job for schedd, own in jobs.items() for job_id, job in own.items()}
+    return {f"{schedd.partition('.')[0]}#{job_id}": job for schedd, own in jobs.items() for job_id, job in own.items()}
 
 
 def run(*words, stdin=None):
-    return CliRunner().invoke(group, list(map(str, words)), input=stdin, catch_exceptions=False, prog_name="condor-trace")
+    return CliRunner().invoke(
+        group, list(map(str, words)), input=stdin, catch_exceptions=False, prog_name="condor-trace"
+    )
 
 
 def run_process(*words, **options):

@@ -13,8 +13,28 @@ from condor_trace.render.html import job_html
 from condor_trace.render.reports import job_page, pool_page
 from tests.support import REFUSED, essence, recording
 
-SPLINTERS = [b"", b"\n", b"\0", b"\xff", b"9" * 30, b"-1", b'"', b"(", b"[", b"{", b"<", b" ", b"\x1b[2J", b"99/99/99 99:99:99 ", b"...\n", b"=", b"1e999"]
-MUTATIONS = st.lists(st.tuples(st.integers(0, 10**6), st.integers(0, 40), st.sampled_from(SPLINTERS)), min_size=1, max_size=30)
+SPLINTERS = [
+    b"",
+    b"\n",
+    b"\0",
+    b"\xff",
+    b"9" * 30,
+    b"-1",
+    b'"',
+    b"(",
+    b"[",
+    b"{",
+    b"<",
+    b" ",
+    b"\x1b[2J",
+    b"99/99/99 99:99:99 ",
+    b"...\n",
+    b"=",
+    b"1e999",
+]
+MUTATIONS = st.lists(
+    st.tuples(st.integers(0, 10**6), st.integers(0, 40), st.sampled_from(SPLINTERS)), min_size=1, max_size=30
+)
 PATTERNS = [
     ("holds-25", "logs/*/S*Log"), ("claim-refused-8.6", "logs/*/*Log"), ("limits-25", "logs/cm/*"), ("holds-23", "records/*/*"),
     ("dag-25", "records/*/*"), ("transform-no-match-25", "ads/*"), ("crashes-25", "logs/*/St*"),
@@ -41,7 +61,9 @@ def mutated(content, mutations):
 @given(st.sampled_from(PATTERNS), MUTATIONS)
 def test_mutated_input_never_raises(files, mutations):
     root = recording(files[0])
-    with folder_of({path.relative_to(root): mutated(path.read_bytes(), mutations) for path in root.glob(files[1])}) as folder:
+    with folder_of(
+        {path.relative_to(root): mutated(path.read_bytes(), mutations) for path in root.glob(files[1])}
+    ) as folder:
         logs = Logs(folder)
         with suppress(TraceError):
             assert pool_page(logs.pool(activity=True), 80).plain()
@@ -67,7 +89,9 @@ def submit_logs():
 def test_cutting_logs_anywhere_never_invents_an_attempt(cuts):
     files, whole = submit_logs()
     ends = {"SchedLog": sorted(cuts[:2]), "ShadowLog": sorted(cuts[2:])}
-    with folder_of({name: text[int(ends[name][0] * len(text)) : int(ends[name][1] * len(text))] for name, text in files.items()}) as folder:
+    with folder_of(
+        {name: text[int(ends[name][0] * len(text)) : int(ends[name][1] * len(text))] for name, text in files.items()}
+    ) as folder:
         for job, slots in attempts(folder).items():
             assert len(slots) <= len(whole[job])
 

@@ -13,7 +13,7 @@ every_recording = pytest.mark.parametrize("name", RECORDINGS)
 
 
 def listed(*paths):
-    return {f"{job['schedd']}#{job['id']}": job for job in Logs(*paths).jobs()["jobs"]}
+    return {f"{job['schedd'].partition('.')[0]}#{job['id']}": job for job in Logs(*paths).jobs()["jobs"]}
 
 
 @every_recording
@@ -24,7 +24,8 @@ def test_with_records_every_job_is_as_its_schedd_says(name):
         real = truth[key]
         assert job["state"] == STATES[real["JobStatus"]], key
         if job["state"] == "completed":
-            assert (job["exit_code"], job["exit_signal"]) == (real.get("ExitCode"), real.get("ExitSignal")), key
+            ending = (real["ExitCode"], None) if "ExitCode" in real else (None, real["ExitSignal"])
+            assert (job["exit_code"], job["exit_signal"]) == ending, key
         if job["universe"] != "local":  # it has no shadow, though the schedd counts one
             assert len(job["attempts"]) == real.get("NumShadowStarts", 0) - real.get("NumJobReconnects", 0), key
 
@@ -54,7 +55,11 @@ def causes(report):
     return report["job"]["attempts"], report["job"]["state"], alarms(report)
 
 
-@pytest.mark.parametrize("name", [*RECORDINGS, *sorted(path for path in SAMPLES.iterdir() if path.is_dir())], ids=lambda each: Path(each).name)
+@pytest.mark.parametrize(
+    "name",
+    [*RECORDINGS, *sorted(path for path in SAMPLES.iterdir() if path.is_dir())],
+    ids=lambda each: Path(each).name,
+)
 def test_reading_less_gives_the_attempts_and_causes_of_reading_everything(name, monkeypatch):
     paths = [name] if isinstance(name, Path) else everything_of(name)
     jobs = Logs(*paths).jobs()["jobs"]

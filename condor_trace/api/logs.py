@@ -156,7 +156,8 @@ class Logs:
         from condor_trace.api import stream
 
         correlator = self._correlator(Plan(Depth.DETAIL))
-        return stream.log_by_log(correlator) if self._is_large() else stream.in_time_order(correlator)
+        yield from stream.log_by_log(correlator) if self._is_large() else stream.in_time_order(correlator)
+        self._study(correlator)  # it raises if the period held nothing
 
     def sources(self) -> doc.SourcesReport:
         site, study = self._join(Plan())
@@ -242,7 +243,11 @@ class Logs:
 
     def _join(self, plan: Plan) -> _Joined:
         correlator = self._correlator(plan)
-        site, pool = correlator.site, correlator.run()
+        correlator.run()
+        return _Joined(correlator.site, self._study(correlator))
+
+    def _study(self, correlator: Correlator) -> Study:
+        site, pool = correlator.site, correlator.pool
         read: doc.Report = {
             "schema": 1,
             "sources": [described for _, described in inventory.source_documents(site, pool)],
@@ -254,7 +259,7 @@ class Logs:
             if not inventory.holds_records(site, (first, last)) and not pool.job_count:
                 raise TraceError(f"These logs hold nothing in that time. They cover {covered(study)}.")
             study = study._replace(span=(max(first, study.span[0]), min(last, study.span[1])))
-        return _Joined(site, study)
+        return study
 
     def _find(self, selector: JobSelector, plan: Plan) -> tuple[Study, list[Timeline]]:
         study = self._join(plan).study

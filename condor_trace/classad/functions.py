@@ -8,7 +8,7 @@ from typing import Any
 
 from condor_trace.classad.ad import Ad
 from condor_trace.classad.operators import Value, binary, first_special, identical, value_text
-from condor_trace.classad.syntax import ERROR, UNDEFINED, UNKNOWN
+from condor_trace.classad.syntax import ERROR, UNDEFINED, UNKNOWN, Special
 
 NOT_REPRODUCIBLE = frozenset(
     "random usermap userhome formattime interval abstime reltime splittime currenttime timezoneoffset daytime "  # noqa: SIM905
@@ -24,6 +24,10 @@ _Function = Callable[..., Value]
 def call(name: str, arguments: list[Value]) -> Value:
     if name in NOT_REPRODUCIBLE or any(argument is UNKNOWN for argument in arguments):
         return UNKNOWN
+    if name in ("strcmp", "stricmp", "substr") and any(each is UNDEFINED for each in arguments):
+        return UNDEFINED
+    if name == "strcat" and (special := next((each for each in arguments if isinstance(each, Special)), None)):
+        return special
     try:
         if name in _TOLERANT:
             result = _TOLERANT[name](*arguments)
@@ -64,22 +68,27 @@ def _bool(value: Value) -> Value:
 
 
 def _pow(base: Value, exponent: Value) -> Value:
+    if _real(base) == 0 and _real(exponent) < 0:
+        return math.inf
+    if _real(base) < 0 and _real(exponent) % 1:
+        return math.nan
     result = math.pow(_real(base), _real(exponent))
-    return round(result) if type(base) is int and type(exponent) is int and exponent >= 0 else result
+    return int(result + 0.5) if type(base) is int and type(exponent) is int and exponent >= 0 else result
 
 
 def _quantize(value: Value, steps: Value) -> Value:
-    number = _typed(value, int | float)
+    number = value if type(value) is int else _real(value)
     if isinstance(steps, list):
         fitting = next((step for step in steps if _typed(step, int | float) >= number), None)
         if fitting is not None or not steps:
             return number if fitting is None else fitting
         steps = steps[-1]
-    step = _typed(steps, int | float)
+    step = steps if type(steps) is int else _real(steps)
     if not step:
         return value
-    multiple: float = math.ceil(number / step) * step
-    return multiple if isinstance(number, int) else float(multiple)
+    if type(number) is int and type(step) is int:
+        return binary("*", binary("/", number + step - 1, step), step)
+    return float(math.ceil(number / step) * step)
 
 
 def _substr(text: Value, start: Value, length: "Value | None" = None) -> Value:
@@ -172,7 +181,8 @@ def _aggregate(name: str, items: Value) -> Value:
     if not numbers:
         return 0 if name in ("sum", "avg") else UNDEFINED
     total: float = reduce(lambda one, other: one + other, numbers)
-    return {"sum": total, "avg": total / len(numbers), "min": min(numbers), "max": max(numbers)}[name]
+    widest = type(total)
+    return {"sum": total, "avg": total / len(numbers), "min": widest(min(numbers)), "max": widest(max(numbers))}[name]
 
 
 def _list_aggregate(name: str, text: Value, delimiters: Value = ", ") -> Value:

@@ -88,7 +88,9 @@ def sample(log: Log, needle: re.Pattern[bytes], wanted: Wanted = Depth.KEY) -> I
     for source in log.sources:
         step = max(_SAMPLE_BYTES, (source.size - _SAMPLE_BYTES) // (_SAMPLES - 1))
         if not source.timed:  # it has no stamps to find a record's start by
-            found += [(source, hit) for hit in islice(source.find(needle, source.start, source.end), _SAMPLES * _PER_SAMPLE)]
+            found += [
+                (source, hit) for hit in islice(source.find(needle, source.start, source.end), _SAMPLES * _PER_SAMPLE)
+            ]
             continue
         for offset in range(source.start, source.end, step):
             hits = source.find(needle, source.record_at(offset), source.record_at(offset + _SAMPLE_BYTES))

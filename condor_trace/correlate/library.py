@@ -99,7 +99,13 @@ class Library:
                 if doubt := calendar.settle_form(whole):
                     whole.flaws.append(doubt)
                 sources += identify(whole, self.spool)
-            if sources and sources[-1].timed and sources[-1].store.read(sources[-1].store.size - 1, 1) != b"\n":
+            named = any(problem.path == file.path for problem in self._finder.problems[-2:])
+            if (
+                not named
+                and sources
+                and sources[-1].timed
+                and sources[-1].store.read(sources[-1].store.size - 1, 1) != b"\n"
+            ):
                 sources[-1].flaws.append("ends in mid-line, and may be cut short")
             return sources
         except UnusableFile as error:

@@ -204,10 +204,12 @@ class NegotiationJoin:
         elif reason in OVER_SHARE:
             turn.limited = event
         known = turn.schedd.jobs.get(event.job)
-        if known and known.attempts and known.events is None and known.attempts[-1].began >= event.time:
-            if (reason == NO_MATCH or reason in POOL_FULL) and known.submitter and not self._files_all:
-                self._answered = True
-                return  # it waited its turn, and then had one
+        ran_later = known and known.attempts and known.attempts[-1].began >= event.time
+        if known and ran_later and known.events is None and (reason == NO_MATCH or reason in POOL_FULL):
+            if self._files_all or not known.submitter:
+                self._job(event, turn, event.job)
+            self._answered = True
+            return  # it waited its turn, and then had one
         job = self._job(event, turn, event.job)
         demand = self._demand(job)
         demand.cut_short = self._cache_line or demand.cut_short

@@ -426,6 +426,8 @@ class ActivationRefused(Trouble):
 class ActivationDelayed(Trouble):
     """The slot's previous job is still leaving. The shadow tries again."""
 
+    address: Address = Address(None)
+
 
 class ActivationFailed(Trouble):
     """The startd did not answer the request to start the job. That is no refusal."""

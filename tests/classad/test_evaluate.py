@@ -1,8 +1,7 @@
 import math
+import random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from condor_trace.classad.ad import Ad
 from condor_trace.classad.evaluate import Scope
@@ -47,7 +46,10 @@ def test_a_name_is_sought_in_its_own_ad_and_then_in_the_other():
     assert value("{ A, B, TARGET.A, MY.B }", "A = 1;", "A = 2; B = A") == [1, 2, 2, UNDEFINED]
 
 
-@pytest.mark.parametrize("text", ['A = 2\nB = A * 3\nC = "x"\n', '[ A = 2; B = A * 3; C = "x" ]', '{"A": 2, "B": "\\/Expr(A * 3)\\/", "C": "x"}'])
+@pytest.mark.parametrize(
+    "text",
+    ['A = 2\nB = A * 3\nC = "x"\n', '[ A = 2; B = A * 3; C = "x" ]', '{"A": 2, "B": "\\/Expr(A * 3)\\/", "C": "x"}'],
+)
 def test_old_new_and_json_forms(text):
     ad = Ad(text)
     assert (Scope(ad).attribute(ad, "b"), ad.string("c")) == (6, "x")
@@ -81,31 +83,44 @@ def test_a_long_flat_chain_is_no_nesting():
 
 
 ATTRIBUTES = 'A = 3; B = 2.5; S = "Ab"; T = true;'
-LEAVES = st.sampled_from(["0", "1", "7", "-2", "0.5", "3.0", "true", "false", "undefined", "error", '"ab"', '""', '"12"', '"a,b"', *"ABSTU"])
+LEAVES = """0 1 7 -2 0.5 3.0 true false undefined error "ab" "" "12" "a,b" A B S T U""".split()  # noqa: SIM905
 OPERATORS = ["+", "-", "*", "/", "%", "<", "<=", ">", ">=", "==", "!=", "=?=", "=!=", "&&", "||", "&", "|", "^"]
-ONE_ARGUMENT = ["isUndefined", "isError", "isString", "isInteger", "isReal", "isBoolean", "int", "real", "floor", "ceiling", "round", "size", "toUpper"]
-TWO_ARGUMENTS = ["strcmp", "stricmp", "stringListMember", "substr", "pow", "quantize"]
-EXPRESSIONS = st.recursive(
-    LEAVES,
-    lambda part: st.one_of(
-        st.builds("{} {} {}".format, part, st.sampled_from(OPERATORS), part),
-        st.builds("{}({})".format, st.sampled_from(["", "!", "-", *ONE_ARGUMENT]), part),
-        st.builds("{}({}, {})".format, st.sampled_from(TWO_ARGUMENTS), part, part),
-        st.builds("({} ? {} : {})".format, part, part, part),
-        st.builds("ifThenElse({}, {}, {})".format, part, part, part),
-        st.builds("member({}, {{ {}, {} }})".format, part, part, part),
+FORMS = [
+    *(f"@ {each} @" for each in OPERATORS * 2),
+    *(
+        f"{each}(@)"
+        for each in ("", "!", "-", "isUndefined", "isError", "isString", "isInteger", "isReal", "isBoolean")
     ),
-    max_leaves=5,
-)
+    *(
+        f"{each}(@)"
+        for each in ("int", "real", "bool", "floor", "ceiling", "round", "size", "toUpper", "stringListSize")
+    ),
+    *(
+        f"{each}(@, @)"
+        for each in ("strcmp", "stricmp", "strcat", "stringListMember", "substr", "pow", "quantize", "regexp")
+    ),
+    *("(@ ? @ : @)", "((@) ?: (@))", "ifThenElse(@, @, @)", "member(@, { @, @ })", "sum({ @, @ })", "max({ @, @ })"),
+]
 
 
-@settings(max_examples=600)
-@given(EXPRESSIONS)
-def test_the_evaluator_agrees_with_htcondors(expression):
+def expression(chance, depth):
+    if not depth or chance.random() < 0.2:
+        return chance.choice(LEAVES)
+    first, *others = chance.choice(FORMS).split("@")
+    return first + "".join(expression(chance, depth - 1) + text for text in others)
+
+
+def agrees(text):
+    pytest.importorskip("htcondor2")  # it adds the functions on string lists
     classad = pytest.importorskip("classad2")
-    theirs, ours = classad.ClassAd(f"[ {ATTRIBUTES} X = {expression} ]").eval("X"), value(expression, ATTRIBUTES)
+    theirs, ours = classad.ClassAd(f"[ {ATTRIBUTES} X = {text} ]").eval("X"), value(text, ATTRIBUTES)
     if isinstance(theirs, classad.Value):
-        assert ours in (UNDEFINED if theirs == classad.Value.Undefined else ERROR, UNKNOWN)
-    elif ours is not UNKNOWN:
-        assert type(ours) is type(theirs)
-        assert ours == pytest.approx(theirs) or (math.isnan(ours) and math.isnan(theirs))
+        theirs = UNDEFINED if theirs == classad.Value.Undefined else ERROR
+    if type(ours) is type(theirs) is float:
+        return math.isclose(ours, theirs) or (math.isnan(ours) and math.isnan(theirs))
+    return ours is UNKNOWN or (type(ours), ours) == (type(theirs), theirs)
+
+
+def test_the_evaluator_agrees_with_htcondors():
+    chance = random.Random(215)
+    assert [text for text in (expression(chance, 3) for _ in range(1500)) if not agrees(text)] == []

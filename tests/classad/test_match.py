@@ -7,7 +7,13 @@ JOB = "ClusterId = 1\nProcId = 0\nJobStatus = 1\nRequestMemory = 4000\nRequireme
 
 
 def slot(name, **attributes):
-    lines = {"MyType": '"Machine"', "Name": f'"{name}"', "Memory": 8000, "Start": "true", "Requirements": "START"} | attributes
+    lines = {
+        "MyType": '"Machine"',
+        "Name": f'"{name}"',
+        "Memory": 8000,
+        "Start": "true",
+        "Requirements": "START",
+    } | attributes
     return "".join(f"{key} = {value}\n" for key, value in lines.items()) + "\n"
 
 
@@ -20,7 +26,9 @@ def match(folder, *slots):
 def test_both_sides_of_the_transformed_job():
     ep1, ep2 = Logs(SAMPLES / "transform-no-match/ads").match("2399.0")["slots"]
     assert [(c["side"], c["clause"], c["value"]) for c in ep1["failing"]] == [("job", "TARGET.ONLY_LHCB", "undefined")]
-    assert [(c["side"], c["within"], c["seen"]) for c in ep2["failing"]] == [("slot", "START", ["NordugridQueue is undefined in the job"])]
+    assert [(c["side"], c["within"], c["seen"]) for c in ep2["failing"]] == [
+        ("slot", "START", ["NordugridQueue is undefined in the job"])
+    ]
 
 
 @pytest.mark.parametrize(("whole", "fit"), [(8000, "not-now"), (2000, "never")])
@@ -30,8 +38,17 @@ def test_a_partitionable_slot_is_judged_at_its_whole_size(tmp_path, whole, fit):
 
 
 def test_the_clause_that_frees_most_comes_first(tmp_path):
-    report = match(tmp_path, slot("a", Memory=1), slot("b", Memory=1, Start="false"), slot("c", Start="false"), slot("d", Start="false"))
-    assert [(each["side"], each["slots"], each["frees"]) for each in report["obstacles"]] == [("slot", 3, 2), ("job", 2, 1)]
+    report = match(
+        tmp_path,
+        slot("a", Memory=1),
+        slot("b", Memory=1, Start="false"),
+        slot("c", Start="false"),
+        slot("d", Start="false"),
+    )
+    assert [(each["side"], each["slots"], each["frees"]) for each in report["obstacles"]] == [
+        ("slot", 3, 2),
+        ("job", 2, 1),
+    ]
 
 
 def test_what_cannot_be_reproduced_is_unknown_and_not_false(tmp_path):

@@ -16,7 +16,11 @@ def moved(seconds):
 
 
 def offsets(report):
-    return {source["host"].partition(".")[0]: source["clock_offset"] for source in report["sources"] if source["daemon"] == "startd"}
+    return {
+        source["host"].partition(".")[0]: source["clock_offset"]
+        for source in report["sources"]
+        if source["daemon"] == "startd"
+    }
 
 
 @pytest.mark.parametrize("seconds", [97, -8 * 3600, 19800 - 12])
@@ -33,7 +37,10 @@ def test_real_hosts_in_berlin_and_chicago():
 def test_a_given_zone_overrides_the_estimate():
     report = Logs(REFUSED, zones={"ep2": "Europe/Berlin", "*": "UTC"}).job("215.13")
     assert report["job"]["attempts"][0]["began"].endswith("+00:00")
-    assert {event["host"] for event in report["events"] if event["daemon"] == "startd"} == {"ep1.example.org", "ep3.example.org"}
+    assert {event["host"] for event in report["events"] if event["daemon"] == "startd"} == {
+        "ep1.example.org",
+        "ep3.example.org",
+    }
 
 
 def test_with_no_pair_of_lines_there_is_a_gap():
@@ -69,7 +76,7 @@ def test_since_and_until(story):
     for number in range(3):
         story.run(600 * number, f"1.{number}")
     assert [job["id"] for job in story.logs(since="10:05", until="2026-12-25 10:15").jobs()["jobs"]] == ["1.1"]
-    with pytest.raises(TraceError, match="hold nothing in that time. They cover 2026-12-25 10:00:00 to"):
+    with pytest.raises(TraceError, match=r"hold nothing in that time\. They cover 2026-12-25 10:00:00 to"):
         story.logs(since="10:01", until="10:02").pool()
 
 
@@ -80,7 +87,16 @@ def test_since_counts_back_from_now(tmp_path):
     assert [job["id"] for job in story.logs(since="1h").jobs()["jobs"]] == ["1.1"]
 
 
-@pytest.mark.parametrize("options", [{"since": "soon"}, {"since": "5"}, {"since": "11:00", "until": "10:00"}, {"zones": {"*": "Mars/Olympus"}}, {"time_format": "%Q"}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"since": "soon"},
+        {"since": "5"},
+        {"since": "11:00", "until": "10:00"},
+        {"zones": {"*": "Mars/Olympus"}},
+        {"time_format": "%Q"},
+    ],
+)
 def test_a_bad_time_is_wrong_usage(options):
     with pytest.raises(UsageError):
         Logs(REFUSED, **options).pool()

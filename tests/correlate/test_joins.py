@@ -67,7 +67,10 @@ def test_two_schedds_with_the_same_id():
     logs = Logs(logs_of("site-formats-25"))
     with pytest.raises(UsageError, match=r"ap1#1\.0, ap2#1\.0"):
         logs.job("1.0")
-    assert [logs.job(each)["job"]["owner"] for each in ("ap1#1.0", "ap2.example.org#1.000#1798195998")] == ["alice", "bob"]
+    assert [logs.job(each)["job"]["owner"] for each in ("ap1#1.0", "ap2.example.org#1.000#1798195998")] == [
+        "alice",
+        "bob",
+    ]
 
 
 def test_one_log_is_enough_to_be_useful():
@@ -89,4 +92,6 @@ def test_a_scheduler_job_gets_its_ending_from_the_sched_log():
 def test_raw_shows_an_unknown_line_of_the_jobs_shadow(story):
     story.run(0, "1.0")
     story.shadow(2, "1.0", "A line from a later version")
-    assert [e["text"][-27:] for e in story.logs().job("1.0", raw=True)["events"] if e["kind"] == "unknown"] == ["A line from a later version"]
+    assert [e["text"][-27:] for e in story.logs().job("1.0", raw=True)["events"] if e["kind"] == "unknown"] == [
+        "A line from a later version"
+    ]

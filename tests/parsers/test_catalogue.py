@@ -34,13 +34,20 @@ def test_a_sample_yields_its_event_with_only_declared_fields(daemon):
     for message in CATALOGUES[daemon].messages:
         (event,) = parse(daemon, f"12/25/26 10:00:00 {message.sample}")
         assert type(event) is message.kind
-        assert set(vars(event)) <= {name for base in message.kind.__mro__ for name in vars(base).get("__annotations__", ())}
+        assert set(vars(event)) <= {
+            name for base in message.kind.__mro__ for name in vars(base).get("__annotations__", ())
+        }
         assert message.kind.__doc__
 
 
 @every_daemon
 def test_no_wording_catches_everything(daemon):
-    for text in ("Something new in version 30", "Job 1.0 did a new thing", "ERROR in a new place", "Failed to frobnicate"):
+    for text in (
+        "Something new in version 30",
+        "Job 1.0 did a new thing",
+        "ERROR in a new place",
+        "Failed to frobnicate",
+    ):
         assert [type(event) for event in parse(daemon, f"12/25/26 10:00:00 {text}")] == [ev.Unknown]
 
 
@@ -66,7 +73,9 @@ def test_every_header_form(header):
     assert (event.time, event.job, event.pid, event.exit_code) == (1798192800, "215.13", 515508, 3)
 
 
-@pytest.mark.parametrize(("prefix", "slot", "job"), [("", None, None), ("slot1_26: ", "slot1_26", None), ("slot2[7.1]: ", "slot2", "7.1")])
+@pytest.mark.parametrize(
+    ("prefix", "slot", "job"), [("", None, None), ("slot1_26: ", "slot1_26", None), ("slot2[7.1]: ", "slot2", "7.1")]
+)
 def test_the_startds_prefix(prefix, slot, job):
     (event,) = parse("startd", f"12/25/26 10:00:00 {prefix}State change: PREEMPT is TRUE")
     assert (event.slot, event.job, event.reason) == (slot, job, "PREEMPT is TRUE")
@@ -78,7 +87,10 @@ def test_a_request_has_its_id_unpadded_and_its_count():
 
 
 def test_a_stack_dump_takes_the_time_of_the_record_before():
-    _, crash = parse("schedd", "12/25/26 10:00:00 Tables are consistent\nStack dump for process 77 at timestamp 1798192801 (9 frames)")
+    _, crash = parse(
+        "schedd",
+        "12/25/26 10:00:00 Tables are consistent\nStack dump for process 77 at timestamp 1798192801 (9 frames)",
+    )
     assert (type(crash), crash.pid, crash.time) == (ev.StackDump, 77, 1798192800)
 
 

@@ -33,15 +33,21 @@ def test_events_agree_with_htcondors_reader(name):
 def as_xml(event):
     tags = {bool: '<b v="{!s:.1}"/>', int: "<i>{}</i>", float: "<r>{}</r>", str: "<s>{}</s>"}
     values = {name: escape(value) if isinstance(value, str) else str(value).lower() for name, value in event.items()}
-    return "<c>\n" + "".join(f'    <a n="{name}">{tags[type(event[name])].format(values[name])}</a>\n' for name in event) + "</c>\n"
+    return (
+        "<c>\n"
+        + "".join(f'    <a n="{name}">{tags[type(event[name])].format(values[name])}</a>\n' for name in event)
+        + "</c>\n"
+    )
 
 
 @pytest.mark.parametrize("form", [as_xml, lambda event: json.dumps(event, indent=2) + "\n"], ids=["xml", "json"])
 def test_xml_and_json_give_what_text_gives(form, tmp_path):
-    plain = [{k: v for k, v in event.items() if isinstance(v, int | float | str)} for event in official_events(MEMORY_HOLD)]
+    plain = [
+        {k: v for k, v in event.items() if isinstance(v, int | float | str)} for event in official_events(MEMORY_HOLD)
+    ]
     (tmp_path / "job.log").write_text("".join(map(form, plain)))
     report, wanted = Logs(tmp_path).job("4.0"), Logs(MEMORY_HOLD).job("4.0")
-    assert (essence(report), said(report)) == (essence(wanted), said(wanted))
+    assert (essence(report), report["findings"][0]["message"]) == (essence(wanted), wanted["findings"][0]["message"])
 
 
 def test_an_event_log_alone_gives_the_reason_the_fix_and_the_release():
@@ -52,7 +58,9 @@ def test_an_event_log_alone_gives_the_reason_the_fix_and_the_release():
 
 def test_one_happening_in_several_files_is_one_step():
     folder = recording("holds-25")
-    (held,) = [step for step in Logs(folder / "logs", folder / "records").job("4.0")["steps"] if step["result"] == "held"]
+    (held,) = [
+        step for step in Logs(folder / "logs", folder / "records").job("4.0")["steps"] if step["result"] == "held"
+    ]
     assert {line["path"].rpartition("/")[2] for line in held["evidence"]} >= {"SchedLog", "EventLog", "job.4.log"}
 
 

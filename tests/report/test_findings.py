@@ -6,14 +6,19 @@ from tests.support import SAMPLES, finding
 
 def test_one_problem_on_many_jobs_is_one_finding(story):
     for number in range(500):
-        reason = f"Error from slot1_{number}@ep{number}.example.org: cannot open /data/run{number}.dat after {number} tries"
+        reason = (
+            f"Error from slot1_{number}@ep{number}.example.org: cannot open /data/run{number}.dat after {number} tries"
+        )
         story.schedd(number, f"Job 1.{number} put on hold: {reason}")
     (held,) = story.logs().pool()["findings"]
     assert len(held["jobs"]) == 500
 
 
 def test_a_key_stays_the_same_as_counts_and_times_change():
-    keys = [[each["key"] for each in Logs(SAMPLES / "black-hole", until=until).pool()["findings"][:2]] for until in ("10:27", None)]
+    keys = [
+        [each["key"] for each in Logs(SAMPLES / "black-hole", until=until).pool()["findings"][:2]]
+        for until in ("10:27", None)
+    ]
     assert keys[0] == keys[1]
     assert keys[0][0] == "black-hole:ep3"
 
@@ -35,14 +40,22 @@ def test_a_thousand_attempts_fold_into_one_row(story):
 
 def test_text_from_a_log_is_one_word_of_a_suggested_command(story):
     story.run(0, "1.0")
-    story.shadow(1, "1.0", 'WriteUserLog::initialize: safe_open_wrapper("/tmp/$(reboot) ; x/a.log") failed - errno 13 (Permission denied)')
+    story.shadow(
+        1,
+        "1.0",
+        'WriteUserLog::initialize: safe_open_wrapper("/tmp/$(reboot) ; x/a.log") failed - errno 13 (Permission denied)',
+    )
     (step,) = finding(story.logs().job("1.0"), "user-log-unwritable")["next_steps"]
     assert shlex.split(step)[2] == "/tmp/$(reboot) ; x"
 
 
 def test_hosts_stand_side_by_side():
     report = Logs(SAMPLES / "claim-refused").host("ep1", "ep2", "ep3")
-    assert [host["verdict"] for host in report["hosts"]] == ["ran 4 jobs", "was matched, and refused every claim", "was never matched"]
+    assert [host["verdict"] for host in report["hosts"]] == [
+        "ran 4 jobs",
+        "was matched, and refused every claim",
+        "was never matched",
+    ]
     assert "hears of one only when a schedd claims it" in report["hosts"][2]["notes"][0]
 
 

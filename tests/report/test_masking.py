@@ -37,12 +37,28 @@ def test_an_old_decimal_claim_id():
     assert mask("(<192.0.2.31:4711>#1209121234#7#1804289383)") == "(<192.0.2.31:4711>#1209121234#7#...)"
 
 
-@pytest.mark.parametrize("text", ["ap1.example.org#215.13#1798195998", "<192.0.2.31:9618>#1798195835#15#...", "using method IDTOKENS."])
+@pytest.mark.parametrize(
+    "text", ["ap1.example.org#215.13#1798195998", "<192.0.2.31:9618>#1798195835#15#...", "using method IDTOKENS."]
+)
 def test_what_is_public_stays(text):
     assert mask(text) == text
 
 
-@pytest.mark.parametrize("words", ["job 1.0", "job 1.0 --raw", "job 1.0 --json", "job 1.0 --html -", "pool", "pool --json", "pool --html -", "user alice", "events", "sources --json"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "job 1.0",
+        "job 1.0 --raw",
+        "job 1.0 --json",
+        "job 1.0 --html -",
+        "pool",
+        "pool --json",
+        "pool --html -",
+        "user alice",
+        "events",
+        "sources --json",
+    ],
+)
 def test_no_output_shows_a_secret(words, story):
     for number, text in enumerate(CARRIERS):
         story.begin(10 * number, "1.0")
@@ -56,7 +72,9 @@ def test_no_output_shows_a_secret(words, story):
 
 def test_a_real_claim_id_is_in_neither_json_nor_bundle(tmp_path):
     folder = logs_of("crashes-23")
-    line = next(line for line in (folder / "ap1/ShadowLog").read_text().splitlines() if "locateStarter(): ClaimId" in line)
+    line = next(
+        line for line in (folder / "ap1/ShadowLog").read_text().splitlines() if "locateStarter(): ClaimId" in line
+    )
     secret = line.partition(") and GlobalJobId")[0][-32:]
     report = run("job", "2.0", "--raw", "--json", folder).stdout
     assert "locateStarter(): ClaimId" in json.dumps(json.loads(report))

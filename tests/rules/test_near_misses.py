@@ -41,14 +41,24 @@ def a_slot_frees_in_each_cycle(story):
 
 def noise_that_hurts_no_job(story):
     story.run(0, "1.0")
-    story.schedd(9, "PERMISSION DENIED to nobody from host 192.0.2.9 for command 1112 (QMGMT_WRITE_CMD), access level WRITE: reason: no entry")
-    story.schedd(20, "DC_AUTHENTICATE: required authentication of 192.0.2.9 failed: AUTHENTICATE:1002:Failure performing handshake")
+    story.schedd(
+        9,
+        "PERMISSION DENIED to nobody from host 192.0.2.9 for command 1112 (QMGMT_WRITE_CMD), access level WRITE: reason: no entry",
+    )
+    story.schedd(
+        20,
+        "DC_AUTHENTICATE: required authentication of 192.0.2.9 failed: AUTHENTICATE:1002:Failure performing handshake",
+    )
     story.schedd(30, "attempt to connect to <192.0.2.10:9618> failed: Connection refused (connect errno = 111).")
 
 
 def hours_in_a_full_pool(story):
     for number in range(300):
-        story.cycle(60 * number, ("alice", "1.0", "PREEMPTION_REQUIREMENTS == False" if number % 2 else NO_MATCH), ("bob", "2.0", NO_MATCH))
+        story.cycle(
+            60 * number,
+            ("alice", "1.0", "PREEMPTION_REQUIREMENTS == False" if number % 2 else NO_MATCH),
+            ("bob", "2.0", NO_MATCH),
+        )
 
 
 def a_limit_for_one_cycle(story):
@@ -136,4 +146,6 @@ ONLY_EVER_INFO = ("shared-request", "claim-reused", "transform-applied", "job-re
 def test_the_rule_stays_quiet(rule, story):
     report = Logs(*(NEAR_MISSES[rule](story) or [story.write()])).pool()
     assert report["job_count"]
-    assert {each["severity"] for each in report["findings"] if each["rule"] == rule} <= (set() if rule in ONLY_EVER_INFO else {"info"})
+    assert {each["severity"] for each in report["findings"] if each["rule"] == rule} <= (
+        set() if rule in ONLY_EVER_INFO else {"info"}
+    )

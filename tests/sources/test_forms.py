@@ -15,7 +15,10 @@ from tests.support import REFUSED, SAMPLES, essence, rewritten, run_process, sai
 
 
 def wrapped(text, hanging=""):
-    lines = (textwrap.wrap(line, 76, subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False) for line in text.splitlines())
+    lines = (
+        textwrap.wrap(line, 76, subsequent_indent=hanging, break_long_words=False, break_on_hyphens=False)
+        for line in text.splitlines()
+    )
     return "".join(("\n" if hanging else " \n").join(each) + "\n" for each in lines)
 
 
@@ -54,7 +57,10 @@ def clean():
 
 @pytest.mark.parametrize("form", [*ENCODINGS, *OF_DAEMON_LOGS])
 def test_daemon_logs(form, tmp_path):
-    assert essence(Logs(rewritten(REFUSED, tmp_path / "logs", (ENCODINGS | OF_DAEMON_LOGS)[form])).job("215.13")) == clean()
+    assert (
+        essence(Logs(rewritten(REFUSED, tmp_path / "logs", (ENCODINGS | OF_DAEMON_LOGS)[form])).job("215.13"))
+        == clean()
+    )
 
 
 @pytest.mark.parametrize("form", ENCODINGS)
@@ -66,7 +72,10 @@ def test_event_logs(form, tmp_path):
 @pytest.mark.parametrize("form", ENCODINGS)
 def test_ads(form, tmp_path):
     ads = SAMPLES / "transform-no-match/ads"
-    assert Logs(rewritten(ads, tmp_path / "ads", ENCODINGS[form], "*")).match("2399.0")["slots"] == Logs(ads).match("2399.0")["slots"]
+    assert (
+        Logs(rewritten(ads, tmp_path / "ads", ENCODINGS[form], "*")).match("2399.0")["slots"]
+        == Logs(ads).match("2399.0")["slots"]
+    )
 
 
 @pytest.mark.parametrize("kind", ["zip", "gztar", "tar", "xztar"])
@@ -122,7 +131,9 @@ def test_syslog_gives_what_its_lines_allow_and_a_gap(tmp_path):
         "Request to run on slot1@ep1.example.org <192.0.2.31:9618> was ACCEPTED",
         "Job 7.0 terminated: exited with status 3",
     ]
-    (tmp_path / "messages").write_text("".join(f"Dec 25 10:00:0{n} ap1 condor_shadow[55]: {text}\n" for n, text in enumerate(messages)))
+    (tmp_path / "messages").write_text(
+        "".join(f"Dec 25 10:00:0{n} ap1 condor_shadow[55]: {text}\n" for n, text in enumerate(messages))
+    )
     report = Logs(tmp_path).job("7.0")
     assert (report["job"]["exit_code"], report["job"]["attempts"][0]["slot"]) == (3, "slot1@ep1.example.org")
     assert any("Syslog" in gap["message"] for gap in report["gaps"])

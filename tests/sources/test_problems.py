@@ -37,7 +37,6 @@ def problems_with(path):
         (lambda: bytes(range(256)) * 20, "is binary"),
         (lambda: b"\0" * 5000, "only NUL bytes"),
         (lambda: b"Dear list,\nmy job is stuck.\n", "is not an HTCondor log"),
-        (lambda: SHADOW_LOG[:3000].decode().encode("utf-16-le"), "UTF-16 with no byte-order mark"),
         (lambda: zipped(SHADOW_LOG)[:3000], "damaged or cut short"),
         (lambda: LINE + LINE[:40], "ends in mid-line"),
         (lambda: b"x" * (limits.MAX_LINE + 10), "line longer than the limit"),

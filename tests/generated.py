@@ -1,0 +1,68 @@
+"""What is made from the product: schemas, the rules page, and the output that docs show. `make docs` runs this."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+from condor_trace.report.documents import DOCUMENTS
+from condor_trace.report.reference import rule_meanings, threshold_meanings
+from condor_trace.report.schema import json_schema
+from tests.support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/rules.md"})]
+RULES_OPENING = """\
+# Rules
+
+<!-- Made by `make docs` from each rule's own text. -->
+
+An `error` stopped a job or still does, a `warning` cost it time, and an `info` explains.
+`condor-trace explain RULE` prints the same text.
+"""
+
+
+def shell(command, folder=ROOT):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path, "COLUMNS": "80", "TZ": "UTC"}
+    return subprocess.run(
+        ["sh", "-ec", command], cwd=folder, env=environment, capture_output=True, text=True, check=True
+    ).stdout
+
+
+def with_fresh_output(page):
+    """Each `console` block is one command, and all that it prints."""
+    block = r"(?ms)^```console\n(\$ (.*?(?<!\\))\n).*?^```"
+    return re.sub(block, lambda found: f"```console\n{found[1]}{shell(found[2])}```", page.read_text())
+
+
+def rules_page():
+    def section(meaning):
+        paragraphs = (
+            textwrap.fill(" ".join(each.split()), 116, break_on_hyphens=False) for each in meaning["text"].split("\n\n")
+        )
+        return f"\n## {meaning['title']}\n\n" + "\n\n".join(paragraphs).replace("SEC_*_", r"SEC_\*_") + "\n"
+
+    thresholds = "".join(f"| `{each['title']}` | {each['text']} |\n" for each in threshold_meanings())
+    why = "They count cycles and attempts and compare machines with each other, so they suit a pool of any size."
+    return (
+        RULES_OPENING
+        + "".join(map(section, rule_meanings()))
+        + f"\n## Thresholds\n\n{why}\n\n| Threshold | Meaning |\n|---|---|\n{thresholds}"
+    )
+
+
+def schemas():
+    return {
+        ROOT / f"condor_trace/schemas/{name}.json": json.dumps(json_schema(kind), indent=1) + "\n"
+        for name, kind in DOCUMENTS.items()
+    }
+
+
+if __name__ == "__main__":
+    for path, text in (schemas() | {ROOT / "docs/rules.md": rules_page()}).items():
+        path.write_text(text)
+    for page in PAGES:
+        page.write_text(with_fresh_output(page))

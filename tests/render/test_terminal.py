@@ -1,0 +1,41 @@
+import pytest
+
+from condor_trace.render.page import Page
+from condor_trace.render.reports import job_page
+from tests.support import REFUSED, ROOT, run
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "job 215.13 refused-activation", "pool black-hole", "pool holds", "user alice preempted-while-unclaimed", "jobs black-hole",
+        "host ep1,ep2,ep3 claim-refused", "cycles black-hole", "match 2399.0 transform-no-match", "sources refused-activation", "explain",
+    ],
+)  # fmt: skip
+def test_all_but_commands_fits_80_columns(words, monkeypatch):
+    monkeypatch.chdir(ROOT / "sample_logs")
+    assert [line for line in run(*words.split()).stdout.splitlines() if len(line) > 80 and "condor" not in line] == []
+
+
+def test_markup_and_escapes_in_a_log_are_shown_as_text(story, capsys, monkeypatch):
+    story.schedd(0, "Job 1.0 put on hold: [red]x[/nonsense] :smile: \x1b]0;title\x07 \x9b2J \u202e")
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    job_page(story.logs().job("1.0"), 200).print_in_colour()
+    assert r"[red]x[/nonsense] :smile: \x1b]0;title\x07 \x9b2J \u202e" in capsys.readouterr().out
+    assert "\x1b" not in run("job", "1.0", "--raw", story.folder).stdout
+
+
+def test_raw_lines_are_host_labelled_and_in_true_order():
+    lines = run("job", "215.13", "--raw", REFUSED).stdout.splitlines()
+    first = [
+        next(n for n, line in enumerate(lines) if words in line)
+        for words in ("switching to job", "check failed", "was REFUSED", "status 108")
+    ]
+    assert first == sorted(first)
+    assert lines[first[1]].split()[1:3] == ["ep2", "StartLog:97"]
+
+
+def test_a_table_drops_its_empty_columns():
+    page = Page(80)
+    page.table(["a", "b", "c"], [["1", "", "3"]])
+    assert page.plain() == "a  c\n1  3\n"
