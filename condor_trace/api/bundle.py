@@ -211,7 +211,7 @@ def _neighbours(event: ev.Event) -> list[int]:
     source, offset = _source(event), event.offset
     if isinstance(event, ev.StarterDied | ev.StarterExited) and event.slot:
         following = (at for _, at in source.stamps_in(offset + 1, offset + 800))
-        return [at for at in following if event.slot in source.text_at(at)][:1]
+        return [at for at in following if event.slot in source.text_at(at)]
     if isinstance(event, ev.StackDump) or (isinstance(event, ev.DaemonStarted) and event.abrupt):
         before = [at for _, at in source.stamps_in(max(source.start, offset - 16384), offset)]
         return before[-1:] if isinstance(event, ev.StackDump) else before[-_NEIGHBOURS:]
