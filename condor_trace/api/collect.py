@@ -117,8 +117,8 @@ def collect_report(
         fetches = _fetched(safe, how, progress)
     else:
         fetches = [task.document() for need in safe for task in _tasks(need, how) if not os.path.lexists(task.target)]
-    if any(each["status"] == "planned" and each["command"].startswith("condor_fetchlog") for each in fetches) or any(
-        "denied" in (each["error"] or "").lower() or "did not reply" in (each["error"] or "") for each in fetches
+    if any(
+        each["status"] in ("planned", "failed") and each["command"].startswith("condor_fetchlog") for each in fetches
     ):
         notes.append("condor_fetchlog needs ADMINISTRATOR access to each host. Without that, use --ssh.")
     return {

@@ -54,6 +54,7 @@ class FocusPlan(Plan):
         self._cluster = re.compile(cluster + rb"\d")
         self._job = re.compile(cluster + rb"0*%b(?!\d)" % selector.proc.encode()) if selector.proc else self._cluster
         self._in_ads = re.compile(rb"Cluster(?:Id)?\W{1,9}(?:i>)?%b(?!\d)" % selector.cluster.encode())
+        self._unseen = False
         self._chosen: dict[Log, Selection] = {}
 
     def depth_of(self, log: Log) -> Depth:
@@ -168,11 +169,22 @@ class FocusPlan(Plan):
     def _jobs(self, pool: Pool) -> list[Timeline]:
         return [job for job in pool.jobs() if job.events is not None]
 
-    def machines(self, pool: Pool) -> Iterable[str]:
+    def machines(self, pool: Pool) -> Iterable[str] | None:
+        """All of them, if the submit host's lines are missing or were rotated away."""
+        self._unseen = not self._jobs(pool)
+        if self._unseen:
+            return None
         tries = (each for job in self._jobs(pool) for own in (job.attempts, job.failed_claims) for each in own)
         return {pool.names.get(each.machine, each.machine) for each in tries if each.machine}
 
     def _of_machine(self, log: Log, pool: Pool) -> Selection:
+        if self._unseen:
+            covered = [span for schedd in pool.schedds for daemon, span in schedd.spans.items() if daemon == "schedd"]
+            begun = max((first for first, _ in covered), default=math.inf)
+            after = min((last for _, last in covered), default=-math.inf)
+            return Selection(
+                [ALWAYS] * any(log.find(self._job, span) for span in merged([(-math.inf, begun), (after, math.inf)]))
+            )
         source, spans = log.sources[0], []
         name, before = short_host(source.host or ""), max(self.window, _SLACK)
         for job in self._jobs(pool):

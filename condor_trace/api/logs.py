@@ -95,9 +95,12 @@ class Logs:
         if self._library.size > LARGE:
             return None
         pool = self._join(Plan()).study.pool
+        jobs = list(pool.jobs())
         if len(self._library.bundled) == 1:
-            return next(iter(self._library.bundled.values()))
-        return pool.label(next(pool.jobs())) if pool.job_count == 1 else None
+            (name,) = self._library.bundled.values()
+            namesakes = [job for job in jobs if job.id == name.rpartition("#")[2]]
+            return name if len(namesakes) > 1 else name.rpartition("#")[2]
+        return pool.label(jobs[0]) if len(jobs) == 1 else None
 
     def match(self, job_id: str) -> doc.MatchReport:
         from condor_trace.api.matching import match_job

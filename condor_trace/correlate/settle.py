@@ -98,7 +98,7 @@ def _outcome(attempt: Attempt, following: Attempt | None, pool: Pool) -> Outcome
             return "refused" if attempt.find(ev.ActivationDelayed) else "unreachable"
         if status == 108 or code in REFUSAL_CODES:
             return "refused"
-    if attempt.find(ev.Held) or is_hold_code(code, subcode):
+    if attempt.find(ev.Held) or is_hold_code(code, subcode) or (status is None and attempt.find(ev.HoldWanted)):
         return "held"
     if attempt.find(ev.Removed) or status in (102, 111, 112, 113, 114):
         return _BY_STATUS.get(status or 0, "removed") if not attempt.find(ev.Removed) else "removed"

@@ -162,10 +162,13 @@ def collect_page(report: doc.CollectReport, width: int) -> Page:
             page.line(("" if was_run else "# ", "dim"), (line, "dim"))
 
     if was_run:
+        errors = {each["error"] for each in fetches if not each["file"].endswith(".old")}
         rows = [
-            [each["status"], each["file"], each["error"] or ""]
+            [each["status"], each["file"], message_of(each["error"] or "")]
             for each in fetches
-            if not each["file"].endswith(".old") or each["status"] != "absent"
+            if not each["file"].endswith(".old")
+            or each["status"] == "fetched"
+            or (each["error"] and each["error"] not in errors)
         ]
         page.table(["result", "file", "why"], rows, styles=[_STATUS_STYLES.get(row[0], "") for row in rows])
         page.blank()

@@ -26,7 +26,7 @@ from condor_trace.rules.support.reasons import shape
 GIST = "activation was refused"
 _REQUIREMENTS = "requirements"
 _NO_MATCH_CODE = 1027
-_LINES = (ev.ActivationDeclined, ev.Analysis, ev.ActivationRefused, ev.ActivationFailed, ev.RunRecord)
+_LINES = (ev.ActivationDeclined, ev.ActivationRefused, ev.Analysis, ev.ActivationFailed)
 
 
 def observe(case: Case) -> Iterator[Observation]:

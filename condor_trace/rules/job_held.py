@@ -98,7 +98,11 @@ def _holds(job: Timeline) -> list[_Hold]:
     ]
     told = {attempt for _, attempt in reported}
     # An exit status or a vacate code may be all that shows a hold.
-    reported += [(list(each.marks[-1:]), each) for each in job.attempts if each.outcome == "held" and each not in told]
+    reported += [
+        (list(each.marks[-1:]), each)
+        for each in job.attempts
+        if each.outcome == "held" and each.marks and each not in told
+    ]
     return [_read(held, attempt) for held, attempt in reported]
 
 

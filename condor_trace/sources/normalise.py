@@ -92,8 +92,8 @@ def _decoded(store: Store) -> Iterator[bytes]:
     for piece in pieces:
         text = held + piece
         body = text.rstrip("\r")
-        held = text[len(body) :][:2]
-        yield re.sub(r"\r{1,2}\n?", "\n", body).replace("\xa0", " ").encode()
+        held = text[len(body) :][:8]
+        yield re.sub(r"\r{1,2}\n|\r", "\n", body).replace("\xa0", " ").encode()
 
 
 def _whole_lines(store: Store) -> Iterator[bytes]:

@@ -20,6 +20,7 @@ SMALL = 1 << 14
 """A file of this size may be a paste in any order, so it is read whole rather than searched by time."""
 _PROBE = 1 << 11
 _NUL_TO_NEWLINE = bytes.maketrans(b"\0\r", b"\n ")
+_NUL_TO_SPACE = bytes.maketrans(b"\0\r", b"  ")  # an empty line would end an ad
 _ENDS_AN_ATTRIBUTE = re.compile(rb"\n")
 
 Range = tuple[int, int]
@@ -32,9 +33,9 @@ class RepeatedHour(NamedTuple):
     offset: int
 
 
-def _cleaned(data: bytes) -> bytes:
+def _cleaned(data: bytes, layout: Layout) -> bytes:
     if b"\0" in data or b"\r" in data:  # a crash leaves NULs in an otherwise clean log
-        data = data.translate(_NUL_TO_NEWLINE)
+        data = data.translate(_NUL_TO_NEWLINE if layout in (Layout.DAEMON, Layout.EVENTS) else _NUL_TO_SPACE)
     return b"\n" + data
 
 
@@ -113,7 +114,7 @@ class Source:
                 if needle and len(raw) == size and not needle.search(raw) and (cut := self._last_record(raw)) > 1:
                     position += cut
                     continue
-                data = _cleaned(raw)
+                data = _cleaned(raw, self.layout)
                 whole = len(data) - 1 < size
                 cut = len(data) if whole else self._last_record(data)
                 if cut > 1:
@@ -206,7 +207,7 @@ class Source:
     def stamps_in(self, start: int, end: int) -> list[tuple[bytes, int]]:
         """Raw stamps with their offsets. `start` need not be that of a line."""
         lead = start > self.start
-        data = _cleaned(self.store.read(start - lead, min(end, self.end) - start + lead))[lead:]
+        data = _cleaned(self.store.read(start - lead, min(end, self.end) - start + lead), self.layout)[lead:]
         return [(found[1], start + found.start()) for found in self._stamp.finditer(data)]
 
     def next_stamp(self, offset: int) -> tuple[bytes, int] | None:

@@ -1,6 +1,7 @@
 import pytest
 
 from condor_trace import Logs, TraceError, UsageError
+from condor_trace.api import logs as api
 from tests.support import REFUSED, logs_of, rewritten
 
 
@@ -95,3 +96,14 @@ def test_raw_shows_an_unknown_line_of_the_jobs_shadow(story):
     assert [e["text"][-27:] for e in story.logs().job("1.0", raw=True)["events"] if e["kind"] == "unknown"] == [
         "A line from a later version"
     ]
+
+
+def test_a_job_that_was_rotated_off_the_submit_host_is_found_on_its_machine(story, monkeypatch):
+    monkeypatch.setattr(api, "LARGE", 0)
+    story.startd(0, "slot1_1: Remote job ID is 1.0")
+    story.run(600, "2.0")
+    assert [attempt["slot"] for attempt in story.logs().job("1.0")["job"]["attempts"]] == ["slot1_1@ep1.example.org"]
+
+
+def test_a_start_log_alone_tells_a_hold_from_an_eviction():
+    assert Logs(logs_of("holds-23") / "ep1").job("4.0")["job"]["state"] == "held"

@@ -31,6 +31,7 @@ ENCODINGS = {
     "bzip2": lambda text: bz2.compress(text.encode()),
     "xz": lambda text: lzma.compress(text.encode()),
     "crlf": lambda text: text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
     "utf-8 mark": lambda text: text.encode("utf-8-sig"),
     "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "title in latin-1": lambda text: b"Log of J\xf6rg's pool\n\n" + text.encode(),
@@ -76,6 +77,12 @@ def test_ads(form, tmp_path):
         Logs(rewritten(ads, tmp_path / "ads", ENCODINGS[form], "*")).match("2399.0")["slots"]
         == Logs(ads).match("2399.0")["slots"]
     )
+
+
+def test_a_nul_does_not_end_an_ad(tmp_path):
+    ads = SAMPLES / "transform-no-match/ads"
+    padded = rewritten(ads, tmp_path / "ads", lambda text: text.replace('"LINUX"\n', '"LINUX"\0\n'), "*")
+    assert Logs(padded).match("2399.0")["slots"] == Logs(ads).match("2399.0")["slots"]
 
 
 @pytest.mark.parametrize("kind", ["zip", "gztar", "tar", "xztar"])

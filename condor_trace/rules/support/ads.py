@@ -22,7 +22,7 @@ _SET_BY_HTCONDOR = re.compile(
     r"|current|entered|completion|first|initial|machineattr|match|shadow|start|stats|termination|toe|spooled"
     r"|scratch|resident|imagesize|executedir|proportional|autocluster|servertime|publicclaim|globaljobid|procid"
     r"|job(?:current|status|run|start|finished|cool|last|pid|coredump)|transfer(?:in|out)(?:put)?(?:st|fin|q|filec|size)"
-    r"|transferring|transferqueued|onexit|io|.*(?:usage|provisioned|_raw|date)$"
+    r"|transferring|transferqueued|onexit|io|.*(?:usage|provisioned|_raw|date|logged)$"
 )
 _MOST_COMPARED = 50
 POLICY = re.compile(r"The (system macro|job attribute) (\w+) expression '(.*)' evaluated to (\w+)")
