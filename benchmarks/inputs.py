@@ -109,4 +109,5 @@ def slot_ads(folder: Path, slots: int) -> None:
     with (folder / "slots.ads").open("w") as file:
         for number in range(slots):
             ad = re.sub(r"\bep[12]\b", f"node{number}", kinds[number % len(kinds)])
+            ad = re.sub(r"(?m)^Disk = .*", f"Disk = {1_000_000 + number}", ad)
             file.write(re.sub(r"(?m)^Memory = .*", f"Memory = {128 * (number % 65)}", ad) + "\n\n")

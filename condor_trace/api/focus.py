@@ -19,7 +19,7 @@ from condor_trace.sources.source import Range, Source
 
 AROUND = 90
 """Seconds of every job's records that are read on each side of a moment in this job's life."""
-_MOST_MOMENTS = 12
+_MOST_MOMENTS = 6
 _MOST_SIBLING_LINES = 2000
 _SUBMIT_TAIL, _NEGOTIATOR_TAIL = 300, 900
 """For a job that may still wait, the last seconds of these logs show what it waits on."""
@@ -46,7 +46,8 @@ class FocusPlan(Plan):
 
     partial = True
 
-    def __init__(self, selector: JobSelector, depth: Depth) -> None:
+    def __init__(self, selector: JobSelector, depth: Depth, on_every_machine: bool = False) -> None:
+        """`on_every_machine` is for a job whose lines on the submit host may have been rotated away."""
         super().__init__(depth, selector.selects)
         self._selector = selector
         # The look-behind comes second, so that the engine can search for the plain digits.
@@ -54,7 +55,7 @@ class FocusPlan(Plan):
         self._cluster = re.compile(cluster + rb"\d")
         self._job = re.compile(cluster + rb"0*%b(?!\d)" % selector.proc.encode()) if selector.proc else self._cluster
         self._in_ads = re.compile(rb"Cluster(?:Id)?\W{1,9}(?:i>)?%b(?!\d)" % selector.cluster.encode())
-        self._unseen = False
+        self._on_every_machine = on_every_machine
         self._chosen: dict[Log, Selection] = {}
 
     def depth_of(self, log: Log) -> Depth:
@@ -170,15 +171,13 @@ class FocusPlan(Plan):
         return [job for job in pool.jobs() if job.events is not None]
 
     def machines(self, pool: Pool) -> Iterable[str] | None:
-        """All of them, if the submit host's lines are missing or were rotated away."""
-        self._unseen = not self._jobs(pool)
-        if self._unseen:
+        if self._on_every_machine:
             return None
         tries = (each for job in self._jobs(pool) for own in (job.attempts, job.failed_claims) for each in own)
         return {pool.names.get(each.machine, each.machine) for each in tries if each.machine}
 
     def _of_machine(self, log: Log, pool: Pool) -> Selection:
-        if self._unseen:
+        if self._on_every_machine:
             covered = [span for schedd in pool.schedds for daemon, span in schedd.spans.items() if daemon == "schedd"]
             begun = max((first for first, _ in covered), default=math.inf)
             after = min((last for _, last in covered), default=-math.inf)

@@ -17,6 +17,7 @@ from condor_trace.correlate.ledger import DEFAULT_WINDOW
 from condor_trace.correlate.library import Library, Reading
 from condor_trace.correlate.site import Site
 from condor_trace.model.errors import TraceError, UsageError
+from condor_trace.model.events import Event
 from condor_trace.model.jobs import State, Timeline
 from condor_trace.model.names import JobSelector, user_of
 from condor_trace.model.wording import argument, listing
@@ -36,6 +37,12 @@ Progress = Callable[[int, int], None]
 class _Joined(NamedTuple):
     site: Site
     study: Study
+
+
+class _Found(NamedTuple):
+    site: Site
+    study: Study
+    jobs: list[Timeline]
 
 
 class Logs:
@@ -80,12 +87,12 @@ class Logs:
 
     def cluster(self, cluster_id: str) -> doc.PoolReport:
         selector = JobSelector.parse(cluster_id)._replace(proc=None)
-        study, jobs = self._find(selector, FocusPlan(selector, Depth.KEY))
+        _, study, jobs = self._find(selector, Depth.KEY)
         return masked(pool_report(study, f"cluster {selector.cluster}", jobs))
 
     def job_or_cluster(self, job_id: str, *, raw: bool = False) -> doc.JobReport | doc.PoolReport:
         selector = JobSelector.parse(job_id)
-        study, jobs = self._find(selector, FocusPlan(selector, Depth.ALL if raw else Depth.DETAIL))
+        _, study, jobs = self._find(selector, Depth.ALL if raw else Depth.DETAIL)
         return masked(
             job_report(study, jobs[0]) if len(jobs) == 1 else pool_report(study, f"cluster {selector.cluster}", jobs)
         )
@@ -158,7 +165,7 @@ class Logs:
         """In time order; large input comes log by log, as it is read."""
         from condor_trace.api import stream
 
-        correlator = self._correlator(Plan(Depth.DETAIL))
+        correlator = self._correlator(stream.StreamPlan())
         yield from stream.log_by_log(correlator) if self._is_large() else stream.in_time_order(correlator)
         self._study(correlator)  # it raises if the period held nothing
 
@@ -183,7 +190,7 @@ class Logs:
         from condor_trace.api import collect
 
         selector = JobSelector.parse(job_id) if job_id else None
-        study, jobs = self._find(selector, FocusPlan(selector, Depth.KEY)) if selector else (self._survey(Plan()), None)
+        study, jobs = self._find(selector, Depth.KEY)[1:] if selector else (self._survey(Plan()), None)
         how = collect.Transport(os.fspath(folder), ssh, log_folder, timeout)
         question = f"job {shlex.quote(job_id)}" if job_id else "pool"
         then = f"condor-trace {question} {' '.join(map(argument, [*self.paths, how.folder]))}"
@@ -193,11 +200,8 @@ class Logs:
         """Writes a new file, and returns the report that the bundle gives."""
         from condor_trace.api.bundle import Bundler, write_new
 
-        selector = JobSelector.parse(job_id)
-        plan = FocusPlan(selector, Depth.DETAIL)
-        seen = plan.record()
-        site, study = self._join(plan)
-        job, *others = find_jobs(study, selector)
+        seen: list[Event] = []
+        site, study, (job, *others) = self._find(JobSelector.parse(job_id), Depth.DETAIL, seen)
         if others:
             raise UsageError(
                 f"{job_id} is a cluster of {len(others) + 1:,} jobs. A bundle is of one, such as {job.id}."
@@ -264,9 +268,16 @@ class Logs:
             study = study._replace(span=(max(first, study.span[0]), min(last, study.span[1])))
         return study
 
-    def _find(self, selector: JobSelector, plan: Plan) -> tuple[Study, list[Timeline]]:
-        study = self._join(plan).study
-        return study, find_jobs(study, selector)
+    def _find(self, selector: JobSelector, depth: Depth, seen: list[Event] | None = None) -> _Found:
+        """`seen` fills with every event that is read."""
+        for on_every_machine in (False, True):
+            plan = FocusPlan(selector, depth, on_every_machine)
+            if seen is not None:
+                plan.record(seen)
+            site, study = self._join(plan)
+            if not study.pool.partial or any(selector.selects(job.id) for job in study.pool.jobs()):
+                break
+        return _Found(site, study, find_jobs(study, selector))
 
     def _survey(self, plan: Plan) -> Study:
         study = self._join(plan).study

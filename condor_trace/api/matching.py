@@ -6,7 +6,7 @@ from typing import NamedTuple
 from condor_trace.api.inventory import problems, source_document
 from condor_trace.api.lookup import ambiguous
 from condor_trace.classad.ad import Ad
-from condor_trace.classad.match import SlotMatch, match
+from condor_trace.classad.match import Matcher, SlotMatch
 from condor_trace.correlate.library import Library
 from condor_trace.correlate.log import Shift
 from condor_trace.model.clock import Clock
@@ -29,11 +29,12 @@ class _Saved(NamedTuple):
 def match_job(library: Library, selector: JobSelector) -> doc.MatchReport:
     sources = [source for source in library.open(library.unopened) if source.daemon in (JOB_ADS, SLOT_ADS)]
     job_id, job = _job(list(_of(sources, JOB_ADS)), selector)
+    matcher = Matcher(job.ad)
     matches: dict[object, SlotMatch] = {}
     for slot in _ads(list(_of(sources, SLOT_ADS))):
         library.progress(len(slot.ad.text))
         if slot.ad.sources and slot.ad.string("mytype") in (None, "Machine", "Slot"):
-            result = match(job.ad, slot.ad)
+            result = matcher.match(slot.ad)
             matches[slot.ad.string("name") or slot[:2]] = result
         note_flaws(*slot)
     note_flaws(*job)

@@ -5,16 +5,29 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from queue import Queue
 
-from condor_trace.correlate.correlator import Correlator
+from condor_trace.correlate.correlator import Correlator, Plan
 from condor_trace.correlate.log import by_time
 from condor_trace.model import events as ev
+from condor_trace.model.pool import Pool
+from condor_trace.parsers.catalogue import Depth
 from condor_trace.report import documents as doc
 from condor_trace.report.citing import event_document
-from condor_trace.report.masking import masked
+from condor_trace.report.masking import masked_event
 
 _BATCH = 500
 _DELAY = 1000
 """An event waits this many more, as a later line may be the first to name its job."""
+
+
+class StreamPlan(Plan):
+    def __init__(self) -> None:
+        super().__init__(Depth.DETAIL)
+
+    def machines(self, pool: Pool) -> None:
+        """No rule will run, so each attempt's first line can make room for the machines' events."""
+        for job in pool.jobs():
+            for attempt in job.attempts:
+                del attempt.opened
 
 
 class _Abandoned(Exception):
@@ -25,7 +38,7 @@ def _documents(correlator: Correlator, events: Iterable[ev.Event]) -> list[doc.E
     clocks = {source.path: host.schedd.clock for host in correlator.site.submit_hosts for source in host.sources}
     pool = correlator.pool
     return [
-        masked(
+        masked_event(
             event_document(
                 each, each.timeline.schedd.clock if each.timeline else clocks.get(each.source.path, pool.clock)
             )
@@ -36,7 +49,8 @@ def _documents(correlator: Correlator, events: Iterable[ev.Event]) -> list[doc.E
 
 
 def in_time_order(correlator: Correlator) -> Iterator[doc.Event]:
-    seen = correlator.plan.record()
+    seen: list[ev.Event] = []
+    correlator.plan.record(seen)
     correlator.run()
     offsets = {s.path: host.schedd.offset for host in correlator.site.submit_hosts for s in host.sources}
     seen.sort(key=lambda e: by_time(e) - (e.timeline.schedd.offset if e.timeline else offsets.get(e.source.path, 0)))

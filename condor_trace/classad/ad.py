@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from condor_trace.classad.parse import STRING, BadExpression, Dialect, parse
@@ -14,6 +15,8 @@ _NAME = re.compile(r"[A-Za-z_]\w*|'[^']+'")
 _LONG_LINE = re.compile(r"(?m)^[ \t]*(?:([A-Za-z_]\w*|'[^'\n]+')[ \t]*=[ \t]*(.*)|(?!\*\*\*|--|#)\S.*)")
 _NEW_TOKEN = re.compile(rf"{STRING}|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|[\[\]{{}};]")
 _XML_ATTRIBUTE = re.compile(r'<a n="(\w+)">\s*<(\w+)(?: v="(\w)")?\s*/?>([^<]*)')
+_NUMBER = re.compile(r"[-+.\deE]+\s*|(?i:true|false)\s*")
+_SPACING = " "
 _NEW_ELVIS = (23, 10)
 
 
@@ -30,6 +33,8 @@ class Ad:
         self.text, self.parent = text, parent
         self.flaws: list[Flaw] = []
         self.nodes: dict[str, Node] = {}
+        self.used: set[str] = set()
+        """The attributes whose text has been looked at."""
         opening = text[:40].lstrip()[:1]
         read = {"{": self._from_json, "[": self._from_new, "<": self._from_xml}.get(opening, self._from_long)
         self.sources: dict[str, str] = read()
@@ -44,6 +49,7 @@ class Ad:
     def node(self, key: str) -> Node | None:
         node = self.nodes.get(key)
         if node is None and key in self.sources:
+            self.used.add(key)
             parsed = parse(self.sources[key].rstrip(), self.dialect)
             if isinstance(parsed, BadExpression):
                 message = f"{self.spelling(key)} counts as unknown: {parsed.reason}"
@@ -58,8 +64,8 @@ class Ad:
 
     def number(self, key: str) -> float | None:
         """The attribute, if it is a plain number or boolean."""
-        text = self.sources.get(key, "")
-        node = self.node(key) if re.fullmatch(r"[-+.\deE]+\s*|(?i:true|false)\s*", text) else None
+        self.used.add(key)
+        node = self.node(key) if _NUMBER.fullmatch(self.sources.get(key, "")) else None
         return node.value if isinstance(node, Constant) and isinstance(node.value, int | float) else None
 
     def integer(self, key: str) -> int | None:
@@ -78,12 +84,13 @@ class Ad:
         return re.search(rf'(?im)(?:^|[\[;{{,]|<a n=)\s*"?({re.escape(key)})"?\s*[=:>]', self.text)
 
     def with_values(self, values: dict[str, Node]) -> Ad:
-        changed = Ad()
+        changed = object.__new__(Ad)
         vars(changed).update(vars(self), nodes=self.nodes | values)
         return changed
 
     def _from_long(self) -> dict[str, str]:
-        sources = {name.lower(): value for name, value in _LONG_LINE.findall(self.text)}
+        sources = dict(map(_long_line, self.text.split("\n")))
+        sources.pop(_SPACING, None)
         if sources.pop("", None) is not None:
             strays = (line for line in _LONG_LINE.finditer(self.text) if not line[1])
             self.flaws += [Flaw(line.start(), "the line is not `Name = value`") for line in strays][:3]
@@ -122,6 +129,13 @@ class Ad:
             forms = {"s": scalar_text(text), "b": str(truth == "t"), "un": "undefined", "er": "error"}
             sources.setdefault(name.lower(), forms.get(tag, text))
         return sources
+
+
+@lru_cache(maxsize=4096)
+def _long_line(line: str) -> tuple[str, str]:
+    """Cached, as one slot's lines are mostly the next one's. A stray line has no name."""
+    found = _LONG_LINE.match(line)
+    return ((found[1] or "").lower(), found[2] or "") if found else (_SPACING, "")
 
 
 def _json_text(value: object) -> str:

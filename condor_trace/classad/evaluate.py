@@ -33,13 +33,14 @@ class Scope:
 
     def holder(self, name: s.Name, ad: Ad) -> Ad | None:
         """The ad in which a name is found."""
-        own: Ad | None = None if name.scope == "target" else ad
+        _, key, scope = name
+        own: Ad | None = None if scope == "target" else ad
         while own:
-            if name.key in own and not (name.scope and own.parent):
+            if (key in own.sources or key in own.nodes) and not (scope and own.parent):
                 return own
             own = own.parent
         other = self.facing(ad)
-        return other if name.scope != "my" and name.key in other else None
+        return other if scope != "my" and key in other.sources else None
 
     def attribute(self, ad: Ad, key: str) -> Value:
         node = ad.node(key)
@@ -76,7 +77,8 @@ class Scope:
 
     def _name(self, node: s.Name, ad: Ad) -> Value:
         if holder := self.holder(node, ad):
-            return self.attribute(holder, node.key)
+            known = holder.nodes.get(node.key)
+            return known.value if type(known) is s.Constant else self.attribute(holder, node.key)
         return self._now() if node.key == "currenttime" else UNDEFINED
 
     def _now(self) -> Value:
@@ -105,17 +107,24 @@ class Scope:
         return unary(node.operator, self.evaluate(node.operand, ad))
 
     def _chain(self, node: s.Chain, ad: Ad) -> Value:
-        value = self.evaluate(node.operands[0], ad)
-        for index, symbol in enumerate(node.operators, 1):
+        operands = iter(node.operands)
+        part = next(operands)
+        value = _EVALUATORS[type(part)](self, part, ad)
+        for symbol in node.operators:
+            part = next(operands)
+            evaluate = _EVALUATORS[type(part)]
             if symbol == "&&" or symbol == "||":
-                decisive, value = symbol == "||", truth(value)
-                if value is decisive or value is ERROR:
+                decisive = symbol == "||"
+                if value is (not decisive):
+                    value = truth(evaluate(self, part, ad))
+                elif (value := truth(value)) is decisive or value is ERROR:
                     return value
-                value = logical(decisive, value, truth(self.evaluate(node.operands[index], ad)))
+                else:
+                    value = logical(decisive, value, truth(evaluate(self, part, ad)))
             elif symbol == "?:":
-                value = self.evaluate(node.operands[index], ad) if value is UNDEFINED else value
+                value = evaluate(self, part, ad) if value is UNDEFINED else value
             else:
-                value = binary(symbol, value, self.evaluate(node.operands[index], ad))
+                value = binary(symbol, value, evaluate(self, part, ad))
         return value
 
     def _conditional(self, node: s.Conditional, ad: Ad) -> Value:

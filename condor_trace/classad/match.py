@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from condor_trace.classad import syntax as s
@@ -19,6 +21,7 @@ Fit = Literal["now", "not-now", "never", "unknown"]
 _CLOSED_STATES = ("Matched", "Preempting", "Drained")
 _WHOLE = "totalslot"
 _MOST_VALUES = 12
+_MOST_PATHS = 8
 
 
 class Seen(NamedTuple):
@@ -55,39 +58,64 @@ class SlotMatch(NamedTuple):
 
     @property
     def matches(self) -> bool | None:
-        sides = (self.job_accepts, self.slot_accepts)
-        return False if False in sides else None if None in sides else True
+        return _both(self.job_accepts, self.slot_accepts)
 
 
-def match(job: Ad, slot: Ad) -> SlotMatch:
+def _both(*sides: bool | None) -> bool | None:
+    return False if False in sides else None if None in sides else True
+
+
+class Matcher:
+    """One job against many slots. Slots that agree in all that a match looked at share its result."""
+
+    def __init__(self, job: Ad) -> None:
+        self._job = job
+        self._known: dict[object, dict[tuple[str, ...], dict[object, SlotMatch]]] = {}
+
+    def match(self, slot: Ad) -> SlotMatch:
+        alike = self._known.setdefault((hash(tuple(slot.sources)), slot.dialect), {})
+        result = next(filter(None, (own.get(tuple(map(slot.sources.get, used))) for used, own in alike.items())), None)
+        if result is None:
+            result = _match(self._job, slot)
+            used = tuple(sorted(slot.used))
+            if used in alike or len(alike) < _MOST_PATHS:
+                alike.setdefault(used, {})[tuple(map(slot.sources.get, used))] = result
+        return result._replace(name=slot.string("name") or slot.string("machine") or "(unnamed)")
+
+
+def _match(job: Ad, slot: Ad) -> SlotMatch:
     state = slot.string("state")
     closed = state in _CLOSED_STATES and slot.number("requirements") == 0
     if closed:  # such a slot advertises Requirements = False, which hides its policy
         policy = tuple(s.Name(name, name.lower()) for name in ("START", "WithinResourceLimits") if name.lower() in slot)
         slot = slot.with_values({"requirements": s.Chain(("&&",) * len(policy), (s.Constant(True), *policy))})
-    result = _match(job, slot)
-    fit: Fit = "unknown" if result.matches is None else "never"
-    if result.matches:
+    now = explained = _Meeting(job, slot)
+    fit: Fit = "unknown" if now.matches is None else "never"
+    if now.matches:
         fit = "now" if state in (None, "Unclaimed", "Backfill") and not slot.number("offline") else "not-now"
     elif slot.number("partitionableslot") and (sizes := _whole_size(slot)):
-        when_empty = _match(job, slot.with_values(sizes))
+        when_empty = _Meeting(job, slot.with_values(sizes))
         if when_empty.matches is False:
-            result = when_empty  # the clauses that will never hold, without those that only wait for room
+            explained = when_empty  # the clauses that will never hold, without those that only wait for room
         else:
             fit = "not-now" if when_empty.matches else "unknown"
+    result = SlotMatch(
+        "", explained.job_accepts, explained.slot_accepts, explained.failing(), fit, bool(slot.number("dynamicslot"))
+    )
     if closed:
         reason = Clause("slot", "false", "false", "Requirements", (Seen("State", f'"{state}"', "slot"),))
         result = result._replace(slot_accepts=False, failing=(*result.failing, reason))
-    return result._replace(fit=fit)
+    return result
 
 
 def failing_now(job: Ad, slot: Ad) -> tuple[Clause, ...]:
     """The clauses that fail on the slot as it is."""
-    return _match(job, slot).failing
+    return _Meeting(job, slot).failing()
 
 
 def _whole_size(slot: Ad) -> dict[str, s.Node]:
-    sizes = {key.removeprefix(_WHOLE): slot.number(key) for key in slot.sources if key.startswith(_WHOLE)}
+    resources = re.findall(r"\w+", f"cpus memory disk gpus {slot.string('machineresources') or ''}".lower())
+    sizes = {key: slot.number(_WHOLE + key) for key in set(resources) if _WHOLE + key in slot.sources}
     return {
         key: s.Constant(int(size) if size == int(size) else size)
         for key, size in sizes.items()
@@ -95,38 +123,52 @@ def _whole_size(slot: Ad) -> dict[str, s.Node]:
     }
 
 
-def _match(job: Ad, slot: Ad) -> SlotMatch:
-    scope = Scope(job, slot)
-    accepts: list[bool | None] = []
-    failing: list[Clause] = []
-    sides: tuple[tuple[Side, Ad], ...] = (("job", job), ("slot", slot))
-    for side, ad in sides:
-        requirements = ad.node("requirements")
-        value = truth(scope.attribute(ad, "requirements")) if requirements else UNKNOWN
-        accepts.append(None if value is UNKNOWN else value is True)
-        if requirements is None:
-            failing.append(Clause(side, "Requirements (not in the saved ad)", "unknown", "Requirements", ()))
-        elif value is not True:
-            failing += dict.fromkeys(_failing(requirements, scope, ad, side, ("Requirements",), set()))
-    name = slot.string("name") or slot.string("machine") or "(unnamed)"
-    return SlotMatch(name, accepts[0], accepts[1], tuple(failing), "never", bool(slot.number("dynamicslot")))
+class _Meeting:
+    """A job and a slot, and whether each accepts the other."""
+
+    def __init__(self, job: Ad, slot: Ad) -> None:
+        self._scope = Scope(job, slot)
+        self._job, self._slot = job, slot
+        self.job_accepts = self._accepts(job)
+        self.matches = self.job_accepts is not False and _both(self.job_accepts, self.slot_accepts)
+
+    @cached_property
+    def slot_accepts(self) -> bool | None:
+        return self._accepts(self._slot)
+
+    def _accepts(self, ad: Ad) -> bool | None:
+        value = truth(self._scope.attribute(ad, "requirements")) if "requirements" in ad else UNKNOWN
+        return None if value is UNKNOWN else value is True
+
+    def failing(self) -> tuple[Clause, ...]:
+        clauses: list[Clause] = []
+        sides: tuple[tuple[Side, Ad, bool | None], ...] = (
+            ("job", self._job, self.job_accepts),
+            ("slot", self._slot, self.slot_accepts),
+        )
+        for side, ad, accepts in sides:
+            if (requirements := ad.node("requirements")) is None:
+                clauses.append(Clause(side, "Requirements (not in the saved ad)", "unknown", "Requirements", ()))
+            elif not accepts:
+                clauses += dict.fromkeys(_failing(requirements, self._scope, ad, side, ("Requirements",), set()))
+        return tuple(clauses)
 
 
 def _failing(
     node: s.Node, scope: Scope, ad: Ad, side: Side, path: tuple[str, ...], expanded: set[str]
 ) -> Iterator[Clause]:
     """The smallest parts of an expression that must hold and do not."""
+    if isinstance(node, s.Parenthesized) or (isinstance(node, s.Chain) and node.operators[:1] == ("&&",)):
+        for part in (node.inner,) if isinstance(node, s.Parenthesized) else node.operands:
+            yield from _failing(part, scope, ad, side, path, expanded)
+        return
     value = truth(scope.evaluate(node, ad))
     if value is True:
         return
     if isinstance(node, s.Call) and node.name.lower() == "ifthenelse" and len(node.arguments) == 3:
         node = s.Conditional(*node.arguments)
     parts: tuple[s.Node, ...] = ()
-    if isinstance(node, s.Parenthesized):
-        parts = (node.inner,)
-    elif isinstance(node, s.Chain) and node.operators[:1] == ("&&",):
-        parts = node.operands
-    elif isinstance(node, s.Conditional):
+    if isinstance(node, s.Conditional):
         taken = truth(scope.evaluate(node.condition, ad))
         branch = node.then if taken else node.otherwise
         parts = () if isinstance(taken, Special) or isinstance(branch, s.Constant) else (branch,)

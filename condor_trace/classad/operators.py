@@ -10,6 +10,7 @@ from condor_trace.classad.syntax import ERROR, UNDEFINED, UNKNOWN, Scalar, Speci
 
 Value: TypeAlias = "Scalar | list[Value] | Ad"
 
+_NUMBERS = (int, float)
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
 }  # fmt: skip
@@ -35,7 +36,7 @@ def wrapped(number: int) -> int:
 
 
 def truth(value: Value) -> bool | Special:
-    if isinstance(value, Special):
+    if value is True or value is False or isinstance(value, Special):
         return value
     return bool(value) if isinstance(value, int | float) else ERROR
 
@@ -67,7 +68,7 @@ def binary(symbol: str, left: Value, right: Value) -> Value:
     if symbol in ("=?=", "=!="):
         same = identical(left, right)
         return same if isinstance(same, Special) else same == (symbol == "=?=")
-    if isinstance(left, int | float) and isinstance(right, int | float):
+    if isinstance(left, _NUMBERS) and isinstance(right, _NUMBERS):
         if symbol in _COMPARISONS:
             return _COMPARISONS[symbol](left, right)
         if symbol in _BITS:

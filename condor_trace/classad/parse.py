@@ -27,6 +27,7 @@ class BadExpression(NamedTuple):
     reason: str
 
 
+@lru_cache(maxsize=4096)
 def parse(text: str, dialect: Dialect = Dialect()) -> Node | BadExpression:  # noqa: B008
     if literal := _LITERAL.fullmatch(text):
         integer, real, string = literal.groups()

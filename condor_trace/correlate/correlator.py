@@ -50,9 +50,9 @@ class Plan:
         self.watch: Callable[[Iterator[ev.Event]], Iterator[ev.Event]] = lambda events: events
         """Sees every event on its way to the joins."""
 
-    def record(self) -> list[ev.Event]:
-        """A list that fills with every event read."""
-        seen: list[ev.Event] = []
+    def record(self, seen: list[ev.Event]) -> None:
+        """Makes this list that of every event read."""
+        seen.clear()
 
         def watch(events: Iterator[ev.Event]) -> Iterator[ev.Event]:
             for event in events:
@@ -60,7 +60,6 @@ class Plan:
                 yield event
 
         self.watch = watch
-        return seen
 
     def in_full(self) -> Plan:
         plan = Plan(self.depth, self.keeps)

@@ -59,6 +59,8 @@ def _settle_attempts(job: Timeline, pool: Pool) -> None:
             attempt.slot = pool.names[attempt.slot]
         following = attempts[number] if number < len(attempts) else None
         attempt.outcome = _outcome(attempt, following, pool)
+        if not attempt.never_ran:
+            job.last_ran = attempt
         if attempt.ended is None and attempt.outcome != "running":
             last_sign = max((event.time for event in attempt.marks), default=None)
             attempt.ended = following.began if following and attempt.outcome in ("lost", "unknown") else last_sign

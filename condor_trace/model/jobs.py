@@ -133,8 +133,8 @@ class Timeline(Marked):
 
     __slots__ = (
         "attempts", "demand", "disk", "events", "exit_code", "exit_signal", "failed_claims", "first_seen",
-        "has_event_log", "id", "memory", "node", "owner", "record", "schedd", "state", "submitted", "submitter",
-        "universe",
+        "has_event_log", "id", "last_ran", "memory", "node", "owner", "record", "schedd", "state", "submitted",
+        "submitter", "universe",
     )  # fmt: skip
 
     def __init__(self, schedd: Schedd, job: str, first_seen: float) -> None:
@@ -150,6 +150,7 @@ class Timeline(Marked):
         self.memory: ev.Usage | None = None
         self.disk: ev.Usage | None = None
         self.attempts: list[Attempt] = []
+        self.last_ran: Attempt | None = None
         self.failed_claims: tuple[FailedClaim, ...] = ()
         self.demand: Demand | None = None
         self.record: ev.JobRecord | None = None
@@ -172,7 +173,7 @@ class Timeline(Marked):
 
     def ran_after(self, time: float) -> bool:
         """Whether a later attempt got the job onto a machine."""
-        return any(each.began >= time and not each.never_ran for each in reversed(self.attempts))
+        return self.last_ran is not None and self.last_ran.began >= time
 
     def holds(self) -> list[list[ev.Held]]:
         """Each hold, as the lines of all files that report it."""

@@ -4,6 +4,8 @@ import re
 from functools import cache
 from typing import Any, TypeVar
 
+from condor_trace.report import documents as doc
+
 T = TypeVar("T")
 MASK = "[masked]"
 _PRIVATE = r"ClaimIds?|Capability|ClaimIdList|ChildClaimIds|PairedClaimId|TransferKey|_condor_priv\w{0,64}"
@@ -49,6 +51,11 @@ def mask(text: str) -> str:
 
 _MADE_HERE = frozenset({"time", "began", "ended", "kind", "daemon", "basis", "outcome", "state", "id", "job", "path"})
 """Fields whose text never comes from a log. An event's own `fields` are all masked."""
+
+
+def masked_event(event: doc.Event) -> doc.Event:
+    """Quicker, for millions: an event's fields come from its text, unless that is one line of an ad."""
+    return masked(event) if event["daemon"] == "jobads" or mask(event["text"]) != event["text"] else event
 
 
 def masked(document: T, trusted: frozenset[str] = _MADE_HERE) -> T:

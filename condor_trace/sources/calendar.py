@@ -18,8 +18,10 @@ _STEP_BACK = 120
 
 def settle_form(source: Source) -> str | None:
     """Choose day or month first, and unite local with absolute stamps. Returns a doubt, if one is left."""
-    sample = [raw for raw, _ in source.stamps_in(source.start, source.start + 2048) + source.edges]
-    if not source.timed or not sample:
+    sample = (
+        [raw for raw, _ in source.stamps_in(source.start, source.start + 2048) + source.edges] if source.timed else []
+    )
+    if not sample:
         return None
     doubt = None
     dates = [found for raw in sample if (found := re.match(rb"(\d+)/(\d+)/\d{4} ", raw))]

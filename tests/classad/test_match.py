@@ -51,6 +51,15 @@ def test_the_clause_that_frees_most_comes_first(tmp_path):
     ]
 
 
+def test_slots_share_a_result_only_if_they_agree_in_all_that_was_looked_at(tmp_path):
+    slots = [
+        slot(name, Start='Name != "c" && Site == "x"', Site=f'"{site}"')
+        for name, site in zip("abcd", "xyxx", strict=True)
+    ]
+    report = match(tmp_path, *slots, slot("e"), slot("f"), slot("g", Memory=1))
+    assert [each["name"] for each in report["slots"] if each["matches"]] == ["a", "d", "e", "f"]
+
+
 def test_what_cannot_be_reproduced_is_unknown_and_not_false(tmp_path):
     (only,) = match(tmp_path, slot("a", Start="random(2) == 1"))["slots"]
     assert (only["matches"], only["slot_accepts"], only["fit"]) == (None, None, "unknown")

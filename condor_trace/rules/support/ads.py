@@ -22,7 +22,7 @@ _SET_BY_HTCONDOR = re.compile(
     r"|current|entered|completion|first|initial|machineattr|match|shadow|start|stats|termination|toe|spooled"
     r"|scratch|resident|imagesize|executedir|proportional|autocluster|servertime|publicclaim|globaljobid|procid"
     r"|job(?:current|status|run|start|finished|cool|last|pid|coredump)|transfer(?:in|out)(?:put)?(?:st|fin|q|filec|size)"
-    r"|transferring|transferqueued|onexit|io|.*(?:usage|provisioned|_raw|date|logged)$"
+    r"|transferring|transferqueued|onexit|io|requeue|local|.*(?:usage|provisioned|_raw|date|logged|mtime)$"
 )
 _MOST_COMPARED = 50
 POLICY = re.compile(r"The (system macro|job attribute) (\w+) expression '(.*)' evaluated to (\w+)")
@@ -87,12 +87,12 @@ def slots_that_never_fit(case: Case, job: Timeline) -> list[SlotMatch] | None:
 @once
 def _never_fit(case: Case, job: Timeline) -> list[SlotMatch] | None:
     from condor_trace.classad.ad import Ad
-    from condor_trace.classad.match import candidates, match
+    from condor_trace.classad.match import Matcher, candidates
     from condor_trace.rules.support.clauses import NEGOTIATOR_ATTRIBUTE
 
-    ad, matches = _ads([job])[0], []
+    matcher, matches = Matcher(_ads([job])[0]), []
     for saved in case.pool.slot_ads:
-        result = match(ad, Ad(saved.attributes))
+        result = matcher.match(Ad(saved.attributes))
         only_here = result.failing and all(NEGOTIATOR_ATTRIBUTE.search(clause.text) for clause in result.failing)
         if result.fit != "never" or only_here:
             return None
