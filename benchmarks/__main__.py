@@ -62,7 +62,8 @@ def make_inputs(megabytes: int) -> int:
         inputs.site(Path("tenth"), {megabytes // 10})
         inputs.hard_jobs(Path("tenth"), Path("hard"))
         inputs.compressed(Path("tenth"), Path("gzip"))
-        inputs.slot_ads(Path("ads"), 15_000)"""
+        inputs.slot_ads(Path("ads"), 15_000, 5)
+        inputs.slot_ads(Path("unlike"), 15_000, 15_000)"""
     environment = os.environ | {"PYTHONPATH": str(inputs.SAMPLES.parent)}
     rounds = int(
         subprocess.run([sys.executable, "-c", program], env=environment, stdout=subprocess.PIPE, check=True).stdout
@@ -126,12 +127,14 @@ def main(megabytes: int, with_events: bool) -> None:
         refused=[OURS, "job", "98.0", "hard", "--json"],
         gzip=[OURS, "job", early, "gzip", "--json"],
         match=[OURS, "match", "2399.0", "ads", "--json"],
+        unlike=[OURS, "match", "2399.0", "unlike", "--json"],
     )
     row(f"lnav, one job's lines with no joins, {tenth}", runs.get("lnav"))
     row(f"`job`, idle for three days, {tenth}", runs["idle"])
     row(f"`job`, 1,000 attempts, {tenth}", runs["refused"])
     row(f"`job`, every file gzipped, {tenth}", runs["gzip"])
-    row("`match`, 15,000 slot ads", runs["match"], target="5 s, 500 MB")
+    row("`match`, 15,000 slot ads of 65 sizes", runs["match"], target="5 s, 500 MB")
+    row("`match`, 15,000 slot ads, no two alike", runs["unlike"], target="5 s, 500 MB")
 
 
 if __name__ == "__main__":

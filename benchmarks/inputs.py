@@ -100,8 +100,8 @@ def compressed(plain: Path, folder: Path) -> None:
         (folder / path.parent.name / f"{path.name}.gz").write_bytes(gzip.compress(path.read_bytes(), 6))
 
 
-def slot_ads(folder: Path, slots: int) -> None:
-    """Machines of many sizes, of which some are partly in use."""
+def slot_ads(folder: Path, slots: int, disk_sizes: int) -> None:
+    """Partitionable slots, with 65 amounts of memory left."""
     folder.mkdir()
     ads = SAMPLES / "transform-no-match/ads"
     shutil.copy(ads / "jobs.ads", folder)
@@ -109,5 +109,5 @@ def slot_ads(folder: Path, slots: int) -> None:
     with (folder / "slots.ads").open("w") as file:
         for number in range(slots):
             ad = re.sub(r"\bep[12]\b", f"node{number}", kinds[number % len(kinds)])
-            ad = re.sub(r"(?m)^Disk = .*", f"Disk = {1_000_000 + number}", ad)
+            ad = re.sub(r"(?m)^Disk = .*", f"Disk = {1_000_000 + number % disk_sizes}", ad)
             file.write(re.sub(r"(?m)^Memory = .*", f"Memory = {128 * (number % 65)}", ad) + "\n\n")

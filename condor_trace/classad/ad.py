@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from condor_trace.classad.parse import STRING, BadExpression, Dialect, parse
@@ -16,6 +15,7 @@ _LONG_LINE = re.compile(r"(?m)^[ \t]*(?:([A-Za-z_]\w*|'[^'\n]+')[ \t]*=[ \t]*(.*
 _NEW_TOKEN = re.compile(rf"{STRING}|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|[\[\]{{}};]")
 _XML_ATTRIBUTE = re.compile(r'<a n="(\w+)">\s*<(\w+)(?: v="(\w)")?\s*/?>([^<]*)')
 _NUMBER = re.compile(r"[-+.\deE]+\s*|(?i:true|false)\s*")
+_MOST_LINES = 4096
 _SPACING = " "
 _NEW_ELVIS = (23, 10)
 
@@ -65,8 +65,11 @@ class Ad:
     def number(self, key: str) -> float | None:
         """The attribute, if it is a plain number or boolean."""
         self.used.add(key)
-        node = self.node(key) if _NUMBER.fullmatch(self.sources.get(key, "")) else None
-        return node.value if isinstance(node, Constant) and isinstance(node.value, int | float) else None
+        text = self.sources.get(key, "")
+        if text.isdecimal() and len(text) < 18 and text[0] != "0":
+            return int(text)
+        node = self.node(key) if _NUMBER.fullmatch(text) else None
+        return node.value if isinstance(node, Constant) and isinstance(node.value, (int, float)) else None
 
     def integer(self, key: str) -> int | None:
         number = self.number(key)
@@ -131,11 +134,17 @@ class Ad:
         return sources
 
 
-@lru_cache(maxsize=4096)
-def _long_line(line: str) -> tuple[str, str]:
-    """Cached, as one slot's lines are mostly the next one's. A stray line has no name."""
-    found = _LONG_LINE.match(line)
-    return ((found[1] or "").lower(), found[2] or "") if found else (_SPACING, "")
+class _LongLines(dict[str, tuple[str, str]]):
+    """Each line's name and value, as one slot's lines are mostly the next one's. A stray line has no name."""
+
+    def __missing__(self, line: str) -> tuple[str, str]:
+        if len(self) > _MOST_LINES:
+            self.clear()
+        found = _LONG_LINE.match(line)
+        return self.setdefault(line, ((found[1] or "").lower(), found[2] or "") if found else (_SPACING, ""))
+
+
+_long_line = _LongLines().__getitem__
 
 
 def _json_text(value: object) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from condor_trace.classad import syntax as s
@@ -90,8 +90,8 @@ def _match(job: Ad, slot: Ad) -> SlotMatch:
         policy = tuple(s.Name(name, name.lower()) for name in ("START", "WithinResourceLimits") if name.lower() in slot)
         slot = slot.with_values({"requirements": s.Chain(("&&",) * len(policy), (s.Constant(True), *policy))})
     now = explained = _Meeting(job, slot)
-    fit: Fit = "unknown" if now.matches is None else "never"
-    if now.matches:
+    fit: Fit = "never"
+    if now.is_a_match():
         fit = "now" if state in (None, "Unclaimed", "Backfill") and not slot.number("offline") else "not-now"
     elif slot.number("partitionableslot") and (sizes := _whole_size(slot)):
         when_empty = _Meeting(job, slot.with_values(sizes))
@@ -99,6 +99,8 @@ def _match(job: Ad, slot: Ad) -> SlotMatch:
             explained = when_empty  # the clauses that will never hold, without those that only wait for room
         else:
             fit = "not-now" if when_empty.matches else "unknown"
+    elif now.matches is None:
+        fit = "unknown"
     result = SlotMatch(
         "", explained.job_accepts, explained.slot_accepts, explained.failing(), fit, bool(slot.number("dynamicslot"))
     )
@@ -130,7 +132,21 @@ class _Meeting:
         self._scope = Scope(job, slot)
         self._job, self._slot = job, slot
         self.job_accepts = self._accepts(job)
-        self.matches = self.job_accepts is not False and _both(self.job_accepts, self.slot_accepts)
+
+    def is_a_match(self) -> bool:
+        """Quicker than `matches`, which goes on past an undefined clause to tell false from unknown."""
+        whole = self._slot.node("requirements")
+        parts = whole.operands if isinstance(whole, s.Chain) and whole.operators[:1] == ("&&",) else ()
+        names = (part for part in parts if isinstance(part, s.Name))
+        return bool(
+            self.job_accepts
+            and all(truth(self._scope.evaluate(name, self._slot)) is True for name in names)
+            and self.slot_accepts
+        )
+
+    @property
+    def matches(self) -> bool | None:
+        return _both(self.job_accepts, self.slot_accepts)
 
     @cached_property
     def slot_accepts(self) -> bool | None:
@@ -183,9 +199,15 @@ def _failing(
     for part in parts:
         yield from _failing(part, scope, ad, side, path, expanded)
     if not parts:
-        names = list(dict.fromkeys(s.names_in(node)))[:_MOST_VALUES]
+        text, names = _described(id(node), node)
         seen = tuple(dict.fromkeys(_seen(name, scope, ad, side) for name in names))
-        yield Clause(side, s.unparse(node), value_text(value), path[min(1, len(path) - 1)], seen)
+        yield Clause(side, text, value_text(value), path[min(1, len(path) - 1)], seen)
+
+
+@lru_cache(maxsize=256)
+def _described(_identity: int, node: s.Node) -> tuple[str, list[s.Name]]:
+    """By identity too, as trees are tuples, and to a tuple 1 and true are equal."""
+    return s.unparse(node), list(dict.fromkeys(s.names_in(node)))[:_MOST_VALUES]
 
 
 def _seen(name: s.Name, scope: Scope, ad: Ad, side: Side) -> Seen:

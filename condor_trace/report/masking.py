@@ -1,7 +1,7 @@
 """Hides secrets. Every document, message and bundle passes through here, and nothing is cut short before it does."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 from condor_trace.report import documents as doc
@@ -37,10 +37,15 @@ _SECRETS: tuple[tuple[tuple[str, ...], str, str], ...] = (
     (("--",), rf"(?i)(--(?:[a-z]{{1,20}}-)?(?:{_SECRET_NAME}) )(?!-){_VALUE}", rf"\1{MASK}"),
 )  # fmt: skip
 _HINTS = re.compile("|".join(sorted({re.escape(hint) for hints, _, _ in _SECRETS for hint in hints})))
+_SHORT = 80
 _compiled = cache(re.compile)
 
 
 def mask(text: str) -> str:
+    return _mask_again(text) if len(text) < _SHORT else _mask(text)
+
+
+def _mask(text: str) -> str:
     lowered = text.lower()
     if _HINTS.search(lowered):
         for hints, pattern, kept in _SECRETS:
@@ -49,6 +54,8 @@ def mask(text: str) -> str:
     return text
 
 
+_mask_again = lru_cache(maxsize=1024)(_mask)
+"""Hosts, owners and clauses repeat thousands of times."""
 _MADE_HERE = frozenset({"time", "began", "ended", "kind", "daemon", "basis", "outcome", "state", "id", "job", "path"})
 """Fields whose text never comes from a log. An event's own `fields` are all masked."""
 

@@ -21,7 +21,7 @@ RECORD_STARTS = {
     # Only an object or ad that opens in the first columns is a record; nested ones are indented.
     Layout.JSON: re.compile(rb"\n(?=[\[,]?\{|  \{\n)"),
     Layout.NEW_ADS: re.compile(rb"\n(?=[{,]?\[)"),
-    Layout.LONG_ADS: re.compile(rb"\n(?:\*\*\* [^\n]*+\n|[ \t]*+\n)(?=[A-Za-z_])"),
+    Layout.LONG_ADS: re.compile(rb"\n(?:\*\*\* [^\n]*+\n|\n|[ \t]++\n)(?=[A-Za-z_])"),
 }
 _SIGNS = {
     Layout.XML: re.compile(rb'<c>\s*<a n="'),
