@@ -5,7 +5,7 @@ from condor_trace.parsers import common
 from condor_trace.parsers.analysis import read_analysis
 from condor_trace.parsers.catalogue import Catalogue, Message, detail
 
-PREFIX = r"(?:\((?:(\d{1,10}\.\d{1,10})|\?\.\?)\) \((\d{1,10})(?:>\d+|)\):|)"
+PREFIX = r"(?:\((?:(\d{1,10}+\.\d{1,10}+)|\?\.\?)\) \((\d{1,10}+)(?:>\d+|)\):|)"
 _REQUEST = "Request to run on [[{slot} ]]{address} [[{:address} ]]was "
 _SAMPLE = "Request to run on slot1_1@ep1.example.org <192.0.2.31:9618> was "
 
@@ -29,7 +29,7 @@ MESSAGES = [
     Message(ev.Disconnected, "Can no longer talk to condor_starter", "Can no longer talk to condor_starter <192.0.2.32:9618>"),
     Message(ev.Reconnected, "Reconnect SUCCESS: ", "Reconnect SUCCESS: connection re-established"),
     Message(ev.ReconnectFailed, "Reconnect FAILED: {reason}", "Reconnect FAILED: Job disconnected too long: JobLeaseDuration (40 seconds) expired"),
-    Message(ev.ActivationFailed, "{:name}[[ {:address}:]] DCStartd::activateClaim: {reason}", "slot1@ep1.example.org: DCStartd::activateClaim: Failed to send command ACTIVATE_CLAIM to the startd"),
+    Message(ev.ActivationFailed, "{:whole}[[ {:address}:]] DCStartd::activateClaim: {reason}", "slot1@ep1.example.org: DCStartd::activateClaim: Failed to send command ACTIVATE_CLAIM to the startd"),
 ]  # fmt: skip
 ROUTINE = [
     "LIMIT_DIRECTORY_ACCESS = ", "Switching to new job ", "Sending DEACTIVATE_CLAIM", "logEvictEvent with unknown reason ", "Mock terminating job ",

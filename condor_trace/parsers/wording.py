@@ -48,12 +48,13 @@ class _Type(NamedTuple):
 # A job id or shadow status must be followed by something, or it may be the start of a longer one in a cut file.
 # `phrase` is the only type that backtracks, and it is bounded.
 TYPES = {
-    "job": _Type(r"\d{1,10}\.\d{1,10}(?=\D)", _job),
+    "job": _Type(r"\d{1,10}+\.\d{1,10}+(?=\D)", _job),
     "status": _Type(r"\d\d\d(?!\d)|\d{1,10}(?=\D)", int),
     "int": _Type(r"-?\d{1,18}", int),
     "real": _Type(r"-?\d{1,18}(?:\.\d+|)(?:e[-+]\d\d|)", float),
     "word": _Type(r"\S+", _word),
     "name": _Type(r"[^ \t\n<,()]+", _word),
+    "whole": _Type(r"[^ \n]++", _word),  # for a wording's opening, where every line is tried
     "address": _Type(r"<[^>\n]*+>", _address),
     "phrase": _Type(r".{0,500}?", _text),
     "text": _Type(r".*", _text),

@@ -77,9 +77,14 @@ class Page:
 
 def _wrap(text: str, width: int, first: str, others: str, most: int | None) -> list[str]:
     wrapper = textwrap.TextWrapper(width, first, others, break_long_words=False, break_on_hyphens=False)
+    if most and len(text) > most * width:
+        text = text[: most * width] + " ..."
     lines = wrapper.wrap(visible(text)) or [""]
     return (
         lines
         if most is None or len(lines) <= most
-        else [*lines[: most - 1], lines[most - 1].rpartition(" ")[0] + " ..."]
+        else [
+            *lines[: most - 1],
+            (lines[most - 1].rpartition(" ")[0].rstrip() or lines[most - 1][: width - 4]) + " ...",
+        ]
     )

@@ -29,7 +29,7 @@ def visible(text: str) -> str:
 
 def message_of(record: str) -> str:
     """A record on one line, without its header."""
-    header = _HEADER.match(record)
+    header = _HEADER.match(record, 0, 200)
     first, *rest = record[header.end() if header else 0 :][:2000].split("\n")
     is_job_event = bool(re.match(r"\d{3} \(", record))
     words = " ".join([first, *(rest[:1] if is_job_event else [])]).removesuffix("...").split()

@@ -25,6 +25,11 @@ def test_markup_and_escapes_in_a_log_are_shown_as_text(story, capsys, monkeypatc
     assert "\x1b" not in run("job", "1.0", "--raw", story.folder).stdout
 
 
+def test_a_huge_reason_does_not_flood_the_terminal(story):
+    story.schedd(0, f"Job 1.0 put on hold: {'1' * 300_000}")
+    assert len(run("job", "1.0", story.write()).stdout) < 3000
+
+
 def test_raw_lines_are_host_labelled_and_in_true_order():
     lines = run("job", "215.13", "--raw", REFUSED).stdout.splitlines()
     first = [
