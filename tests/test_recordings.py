@@ -1,12 +1,16 @@
 """Every recording of a real pool, against what its schedds say really happened."""
 
+import re
+from bisect import bisect
+from datetime import datetime, timedelta
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
 from condor_trace import Logs
 from condor_trace.api import logs as api
-from tests.support import RECORDINGS, SAMPLES, alarms, everything_of, logs_of, truth_of
+from tests.support import RECORDINGS, SAMPLES, alarms, everything_of, logs_of, rewritten, truth_of
 
 STATES = {1: "idle", 2: "running", 3: "removed", 4: "completed", 5: "held"}
 every_recording = pytest.mark.parametrize("name", RECORDINGS)
@@ -78,3 +82,34 @@ def test_every_citation_is_that_line_of_that_file(name):
     assert cited
     for each in cited:
         assert Path(each["path"]).read_text().split("\n")[each["line"] - 1][:40] == each["text"].split("\n")[0][:40]
+
+
+def stretched(name, folder):
+    """Every pause in the pool's life lasts an hour, so that most of it lies outside the windows of one job."""
+    stamp, form = r"(?m)^\d\d/\d\d/\d\d \d\d:\d\d:\d\d", "%m/%d/%y %H:%M:%S"
+    busy = (
+        path for path in logs_of(name).glob("*/*") if re.match("S(?:ched|hadow|tart|tarter)Log|MatchLog", path.name)
+    )
+    times = sorted({datetime.strptime(each, form) for path in busy for each in re.findall(stamp, path.read_text())})
+    pauses = [after for before, after in pairwise(times) if (after - before).seconds > 1]
+
+    def later(found):
+        time = datetime.strptime(found[0], form)
+        return (time + timedelta(hours=bisect(pauses, time))).strftime(form)
+
+    return rewritten(logs_of(name), folder, lambda text: re.sub(stamp, later, text))
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in RECORDINGS if not name.startswith(("site-formats", "local-time", "busy"))]
+)
+def test_reading_less_holds_where_a_jobs_life_lasts_hours(name, tmp_path, monkeypatch):
+    folder = stretched(name, tmp_path / "logs")
+    jobs = sorted(Logs(folder).jobs()["jobs"], key=lambda each: not each["rules"])[:6]
+    monkeypatch.setattr(api, "LARGE", 0)
+    for job in jobs:
+        report = Logs(folder).job(job["label"])
+        attempts, state, rules = causes(report)
+        # That slots were free takes a count of the whole pool; without one, `no-match` is only `info`.
+        rules |= {each["rule"] for each in report["findings"]} & {"no-match"} & set(job["rules"])
+        assert (attempts, state, rules) == (job["attempts"], job["state"], set(job["rules"])), job["label"]

@@ -179,8 +179,8 @@ class Bundler:
             }
             archive.writestr(manifest.NAME, json.dumps(content, indent=1))
             if report:
-                archive.writestr("diagnosis.txt", job_page(report, 80).plain())
-                archive.writestr("diagnosis.json", json.dumps(report, indent=1))
+                archive.writestr(manifest.DIAGNOSIS_TEXT, job_page(report, 80).plain())
+                archive.writestr(manifest.DIAGNOSIS_JSON, json.dumps(report, indent=1))
         return buffer.getvalue()
 
 

@@ -6,7 +6,10 @@ import os
 import signal
 import sys
 
-from condor_trace.cli.commands import group
+from condor_trace.cli import commands
+from condor_trace.cli.program import group
+
+__all__ = ["commands", "group", "main"]
 
 
 def main() -> None:

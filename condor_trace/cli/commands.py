@@ -1,4 +1,4 @@
-"""The commands."""
+"""The commands, which join the group when this is imported."""
 
 import os
 import sys
@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from condor_trace import __version__
 from condor_trace.cli import options
 from condor_trace.cli.options import opened
 from condor_trace.cli.output import show, tell, write_page
+from condor_trace.cli.program import group
 from condor_trace.model.errors import TraceError, UsageError
 from condor_trace.model.names import is_job_id
 
@@ -19,49 +19,6 @@ if TYPE_CHECKING:
 
 FOUND_TROUBLE = 3
 _STATES = ("idle", "running", "completed", "held", "removed", "unknown")
-
-
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """A first word that is no command is a path or a job id."""
-        first = args[0] if args and not ctx.resilient_parsing else "--help"
-        if first not in (*self.commands, "--help", "-h", "--version"):
-            is_id = not os.path.lexists(first) and is_job_id(first)
-            if is_id or first.startswith("-") or os.path.lexists(first) or not first.isalpha():
-                args = ["job" if is_id else "look", *args]
-        return super().parse_args(ctx, args)
-
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except TraceError as error:
-            tell("error", str(error))
-            ctx.exit(error.exit_status)
-        except BrokenPipeError:
-            ctx.exit(0)
-        except OSError as error:
-            tell("error", f"{error.filename or 'writing failed'}: {error.strerror}")
-            ctx.exit(1)
-
-
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
-@click.version_option(__version__, message="%(prog)s %(version)s")
-def group() -> None:
-    """Say why an HTCondor job did not run, from the logs of all its hosts.
-
-    PATH is a file, a folder, an archive, or - for standard input. With none, CONDOR_TRACE_LOGS is used, then logs
-    in or just below the current folder, then this host's own.
-
-    \b
-    Examples:
-      condor-trace job 215.13 logs/    one job
-      condor-trace logs/               the one job in it, or else the pool
-
-    Exit status: 0 answered; 1 no such job, or nothing readable; 2 wrong usage; 3 a finding at or above --fail-on.
-    """
 
 
 def _conclude(

@@ -72,7 +72,8 @@ class Library:
         chosen = list(files)
         paths = {file.path for file in chosen}
         self.unopened = [file for file in self.unopened if file.path not in paths]
-        opened = [source for file in chosen for source in self._open(file)]
+        opened, others = self._take_bundles(chosen)  # those that were unzipped
+        opened += [source for file in others for source in self._open(file)]
         self.sources += opened
         calendar.settle_years(self.sources, opened, self.reading.year)
         return opened
@@ -82,13 +83,25 @@ class Library:
         members: list[File] = []
         try:
             members.extend(self._finder.unpack(file))
-            if bundle := manifest.find(members):
-                self.bundled[file.path], sources = bundle.open(self._stamps)
-                return sources
         except UnusableFile as error:
             self.note(file.path, str(error))
             return []
-        return [source for member in members for source in self._sources(member)]
+        bundled, others = self._take_bundles(members)
+        return bundled + [source for member in others for source in self._sources(member)]
+
+    def _take_bundles(self, files: list[File]) -> tuple[list[Source], list[File]]:
+        """The sources of the bundles among these files, and the files that are of none."""
+        sources: list[Source] = []
+        for bundle in manifest.find(files):
+            path = folder_of(bundle.manifest.path) or "."
+            try:
+                self.bundled[path], own = bundle.open(self._stamps)
+            except UnusableFile as error:
+                self.note(path, str(error))
+                own = []
+            taken = {source.path for source in own} | bundle.companions()
+            sources, files = sources + own, [file for file in files if file.path not in taken]
+        return sources, files
 
     def _sources(self, file: File) -> list[Source]:
         try:

@@ -73,6 +73,8 @@ def raw_page(report: doc.JobReport, width: int) -> Page:
         page.line((label, "cyan"), (first, ""))
         for line in rest:
             page.line((f"    {line}", ""))
+    if not events:
+        page.paragraph("No line names this job.")
     return page
 
 

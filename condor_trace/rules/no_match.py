@@ -42,5 +42,8 @@ def describe(group: Group, case: Case) -> Diagnosis:
     message = f"{group.who(case)} found no match in {for_how_long(wait)}, {though}"
     save = f"condor_q -long {group.one_id(case)} > job.ads; condor_status -long > slots.ads"
     gap = Gap("No log says which clause fails. With the saved ads, `match` does.", save)
+    notes += ["Only the minutes around the job were read. `pool` reads all, and may find free slots."] * (
+        case.pool.partial and not free
+    )
     steps = [f"condor_q -better-analyze {group.one_id(case)}"]
     return Diagnosis(message, "user", "inferred", notes, steps, [gap], [free.line] if free else [])

@@ -16,6 +16,7 @@ from condor_trace.sources.source import RepeatedHour, Source
 from condor_trace.sources.stamps import StampFormat
 
 NAME = "condor-trace-bundle.json"
+DIAGNOSIS_TEXT, DIAGNOSIS_JSON = "diagnosis.txt", "diagnosis.json"
 FORMAT = 1
 DAEMONS = frozenset(
     "negotiator schedd shadow startd starter audit dagman master collector other eventlog jobads slotads".split()  # noqa: SIM905
@@ -54,6 +55,10 @@ class Bundle(NamedTuple):
     manifest: File
     members: list[File]
 
+    def companions(self) -> set[str]:
+        """The paths of its files that are no logs."""
+        return {self.manifest.path.removesuffix(NAME) + name for name in (NAME, DIAGNOSIS_TEXT, DIAGNOSIS_JSON)}
+
     def open(self, stamps: StampFormat) -> tuple[str, list[Source]]:
         """The job that it was made for, and its files."""
         try:
@@ -89,6 +94,5 @@ def _source(entry: dict[str, Any], file: File, stamps: StampFormat) -> Source:
     return source
 
 
-def find(members: list[File]) -> Bundle | None:
-    manifest = next((member for member in members if member.path.endswith("/" + NAME)), None)
-    return manifest and Bundle(manifest, members)
+def find(files: list[File]) -> list[Bundle]:
+    return [Bundle(file, files) for file in files if file.path.rpartition("/")[2] == NAME]

@@ -65,6 +65,14 @@ def test_it_holds_the_diagnosis_and_no_other_jobs_attempts(tmp_path):
     assert run(tmp_path / "job.zip").stdout.startswith("215.13  alice@ap1  Never ran")
 
 
+def test_it_opens_unzipped_too(tmp_path):
+    zipped = Logs(REFUSED).bundle("215.13", tmp_path / "job.zip")
+    with zipfile.ZipFile(tmp_path / "job.zip") as archive:
+        archive.extractall(tmp_path / "job")
+    report = Logs(tmp_path / "job").job("215.13")
+    assert (findings(report), report["problems"]) == (findings(zipped), [])
+
+
 def test_an_existing_file_is_left_as_it_is(tmp_path):
     (tmp_path / "job.zip").write_text("mine")
     with pytest.raises(UsageError, match="exists"):

@@ -10,7 +10,7 @@ import sys
 import pytest
 
 import condor_trace
-from condor_trace.cli.commands import group
+from condor_trace.cli import group
 from tests.support import COMMAND, REFUSED, SAMPLES, logs_of, run, run_process
 
 BLACK_HOLE = SAMPLES / "black-hole"

@@ -6,7 +6,7 @@ from condor_trace import Logs
 from condor_trace.rules import all_rules
 from condor_trace.rules.support import thresholds
 from tests.story import address
-from tests.support import everything_of, logs_of, recording, rewritten
+from tests.support import alarms, everything_of, logs_of, recording, rewritten
 
 SLOT, NO_MATCH = "slot1@ep1.example.org", "no match found"
 LIMIT = "The system macro SYSTEM_PERIODIC_REMOVE expression 'JobRunCount > 2' evaluated to TRUE"
@@ -149,3 +149,15 @@ def test_the_rule_stays_quiet(rule, story):
     assert {each["severity"] for each in report["findings"] if each["rule"] == rule} <= (
         set() if rule in ONLY_EVER_INFO else {"info"}
     )
+
+
+def test_a_small_job_that_finds_a_corner_of_a_full_pool_proves_nothing(story):
+    story.cycle(0, ("bob", "2.0", SLOT))
+    for number in range(1, 60):
+        story.cycle(
+            60 * number,
+            ("alice", "1.0", NO_MATCH),
+            ("bob", "2.1", NO_MATCH),
+            *[("carol", "3.0", SLOT)] * (number == 30),
+        )
+    assert alarms(story.logs().job("1.0")) == set()

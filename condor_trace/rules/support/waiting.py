@@ -105,9 +105,25 @@ def free_slots(case: Case, wait: Wait) -> FreeSlots | None:
         since, span = machine.half_free_since, machine.start_log
         if machine.size and since and span and since <= wait.first.time and not case.pool.partial:
             return FreeSlots(f"at least half of {short_host(machine.name)} was unclaimed", machine.size)
-    if wait.passed_over:
+    if wait.passed_over and not _others_wait_too(case, wait):
         return FreeSlots("a later request got all the free slots that it wanted", wait.passed_over)
     return None
+
+
+def _others_wait_too(case: Case, wait: Wait) -> bool:
+    """In a full pool, a small job may still find a corner that no waiting one fits."""
+    job = wait.last.timeline
+    rejected = {
+        key
+        for key, turn in wait.last_cycle.turns.items()
+        if turn.rejected and (not job or turn.submitter != job.submitter)
+    }
+    return not rejected.isdisjoint(_ever_matched(case))
+
+
+@once
+def _ever_matched(case: Case) -> set[object]:
+    return {key for cycle in case.pool.cycles for key, turn in cycle.turns.items() if turn.matched}
 
 
 @once
