@@ -54,8 +54,9 @@ class NegotiationJoin:
         }
 
     def run(self, events: Iterable[ev.Event]) -> None:
+        handler_of, other = self._handlers.get, self._other
         for event in events:
-            self._handlers.get(type(event), self._other)(event)
+            handler_of(type(event), other)(event)
         self._close()
         for job in self._pool.jobs():
             wait = job.demand.wait if job.demand else None
@@ -193,10 +194,11 @@ class NegotiationJoin:
 
     def _rejected(self, event: ev.Rejected) -> None:
         assert event.job
-        turn: Turn = self._turn_for(event)
-        cycle, reason = self._cycle, event.reason.rstrip()
-        assert cycle
-        event.reason = reason
+        turn, cycle = self._turn, self._cycle
+        if not (turn and cycle and cycle.marked and self._turn_key == (event.address, event.submitter)):
+            turn, cycle = self._turn_for(event), self._cycle
+        assert turn and cycle
+        event.reason = reason = event.reason.rstrip()
         turn.rejected[reason] = turn.rejected.get(reason, 0) + 1
         turn.stopped = event
         if reason in POOL_FULL:

@@ -81,14 +81,15 @@ def _builder(message: Message, fields: Sequence[_Field]) -> _Build:
     return cast(_Build, scope["build"])
 
 
-class _Scanner(dict[int | None, _Build]):
+class _Scanner:
     """A pattern, and by the last group of each of its branches a builder, made when first needed."""
 
     def __init__(self, pattern: re.Pattern[bytes], branches: dict[int | None, tuple[Message, list[_Field]]]) -> None:
         self.pattern, self._branches = pattern, branches
+        self.builders: dict[int | None, _Build] = {}
 
-    def __missing__(self, group: int | None) -> _Build:
-        return self.setdefault(group, _builder(*self._branches[group]))
+    def builder(self, group: int | None) -> _Build:
+        return self.builders.setdefault(group, _builder(*self._branches[group]))
 
 
 class Catalogue:
@@ -145,18 +146,18 @@ class Catalogue:
         """The events of these ranges, a chunk at a time. Records of other depths cost no Python code."""
         key = (source.stamps.pattern, wanted)
         scanner = self._scanners[key] if key in self._scanners else self._scanners.setdefault(key, self._compile(*key))
-        last_stamp, time = b"", None
+        builders, last_stamp, time = scanner.builders, b"", None
         for start, end in ranges:
             for base, chunk in source.chunks(start, end):
                 events = []
                 for found in scanner.pattern.finditer(chunk):
-                    offset = base + found.start()
                     if found[1] != last_stamp:
                         last_stamp = found[1]
-                        read = source.time(last_stamp, offset)
+                        read = source.time(last_stamp, base + found.start())
                         time = time if read is None else read
                     if time is not None:
-                        events.append(scanner[found.lastindex](found, source, offset, time))
+                        build = builders.get(found.lastindex) or scanner.builder(found.lastindex)
+                        events.append(build(found, source, base + found.start(), time))
                 if b"\nStack dump for " in chunk:
                     events = _with_crashes(events, source, base, chunk)
                 yield events

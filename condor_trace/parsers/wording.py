@@ -31,8 +31,8 @@ def _word(raw: bytes) -> str:
 
 @lru_cache(maxsize=1 << 12)
 def _job(raw: bytes) -> str:
-    cluster, _, proc = raw.partition(b".")
-    return f"{int(cluster)}.{int(proc)}"
+    cluster, _, proc = raw.decode().partition(".")
+    return f"{cluster.lstrip('0') or 0}.{proc.lstrip('0') or 0}"
 
 
 @lru_cache(maxsize=1 << 14)

@@ -18,6 +18,8 @@ from condor_trace.sources.store import Store
 CHUNK = 1 << 18
 SMALL = 1 << 14
 """A file of this size may be a paste in any order, so it is read whole rather than searched by time."""
+_SCANNED = 1 << 16
+"""A chunk of this size and its events stay in the processor's cache."""
 _PROBE = 1 << 11
 _NUL_TO_NEWLINE = bytes.maketrans(b"\0\r", b"\n ")
 _NUL_TO_SPACE = bytes.maketrans(b"\0\r", b"  ")  # an empty line would end an ad
@@ -107,7 +109,7 @@ class Source:
         With a needle, chunks that lack it may be left out.
         """
         position, end = self.start if start is None else start, self.end if end is None else end
-        size = CHUNK
+        size = usual = CHUNK if needle else _SCANNED
         try:
             while position < end:
                 raw = self.store.peek(position, min(size, end - position))
@@ -119,7 +121,7 @@ class Source:
                 cut = len(data) if whole else self._last_record(data)
                 if cut > 1:
                     yield position, data[:cut]
-                    position, size = position + cut - 1, CHUNK
+                    position, size = position + cut - 1, usual
                 elif whole:
                     raise UnusableFile("shrank while it was being read")
                 else:
