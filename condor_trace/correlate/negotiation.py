@@ -212,6 +212,10 @@ class NegotiationJoin:
                 self._job(event, turn, event.job)
             self._answered = True
             return  # it waited its turn, and then had one
+        if event.count is not None:
+            place: dict[str, Any] = {"source": event.source, "offset": event.offset, "time": event.time}
+            self._requested(ev.Requested(**place, job=event.job, autocluster=event.autocluster, count=event.count))
+            self._answered = True
         job = self._job(event, turn, event.job)
         demand = self._demand(job)
         demand.cut_short = self._cache_line or demand.cut_short

@@ -215,6 +215,9 @@ class Rejected(Event):
     submitter: str
     address: Address
     reason: str
+    # Those of its request, where the two were read as one.
+    autocluster: int | None = None
+    count: int | None = None
 
 
 class Preempting(Trouble):

@@ -43,5 +43,26 @@ ROUTINE = [
     "{:Schedd|Submitter} {:word} got all it wants",
 ]  # fmt: skip
 
-CATALOGUE = Catalogue("negotiator", MESSAGES, common.LONG_LIVED, ROUTINE + common.ROUTINE)
+
+def _cite_second_line(event: ev.Event, chunk: bytes, position: int) -> None:
+    second = chunk.rfind(b"\n", 0, position)
+    event.offset += second - chunk.rfind(b"\n", 0, second)
+
+
+# A request and its rejection are most of a full pool's log.
+_REQUEST_REJECTED = Message(
+    ev.Rejected,
+    "Request {:job}: autocluster {autocluster:int} (request count {:int} of {count}){:next_header}"
+    + MESSAGES[0].wording,
+    "",
+    refine=_cite_second_line,
+)
+CATALOGUE = Catalogue(
+    "negotiator",
+    MESSAGES,
+    common.LONG_LIVED,
+    ROUTINE + common.ROUTINE,
+    frequent=(ev.Rejected, ev.Requested, ev.Matched),
+    pairs=[_REQUEST_REJECTED],
+)
 ONLY_IN_FULL_LOG = (ev.CycleStarted, ev.CycleEnded, ev.TurnStarted, ev.Requested, ev.MatchSent, ev.RequestsEnded)

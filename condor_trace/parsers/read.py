@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from condor_trace.model import events as ev
 from condor_trace.parsers import bystanders, dagman, negotiator, schedd, shadow, startd, starter
 from condor_trace.parsers.catalogue import Depth, Wanted
+from condor_trace.parsers.scanner import scan
 from condor_trace.sources.layouts import Layout
 from condor_trace.sources.source import Range, Source
 
@@ -28,7 +29,7 @@ def read(source: Source, ranges: Iterable[Range], depth: Wanted) -> Iterator[lis
     """Events in the file's order, in batches."""
     if source.layout is Layout.DAEMON:
         needs_every_clue = source.syslog and depth is Depth.KEY
-        yield from CATALOGUES[source.daemon].scan(source, ranges, Depth.DETAIL if needs_every_clue else depth)
+        yield from scan(CATALOGUES[source.daemon], source, ranges, Depth.DETAIL if needs_every_clue else depth)
         return
     from condor_trace.classad.ad import Ad
     from condor_trace.parsers import eventlog, jobads

@@ -66,7 +66,13 @@ ROUTINE = [
     "WriteUserLog::initialize: failed to open file ",
 ]  # fmt: skip
 
-CATALOGUE = Catalogue("schedd", MESSAGES, common.LONG_LIVED + common.USER_LOG, ROUTINE + common.ROUTINE)
+CATALOGUE = Catalogue(
+    "schedd",
+    MESSAGES,
+    common.LONG_LIVED + common.USER_LOG,
+    ROUTINE + common.ROUTINE,
+    frequent=(ev.Transformed, ev.ShadowStarted, ev.ClaimReused, ev.ShadowRecycled, ev.ShadowEnded),
+)
 AUDIT = Catalogue(
     "audit",
     [
@@ -75,4 +81,5 @@ AUDIT = Catalogue(
     ],
     [],
     ["Command=", "Set Attribute for job ", "Finished "],
+    frequent=[ev.Submitted],
 )  # fmt: skip

@@ -48,4 +48,5 @@ CATALOGUE = Catalogue(
     PREFIX,
     ("job", "pid"),
     logs_pid=True,
+    frequent=(ev.ActivationAccepted, ev.Terminated, ev.DaemonExited),
 )

@@ -88,4 +88,12 @@ ROUTINE = [
     "Aborting CA_LOCATE_STARTER", "ClaimId ({:phrase}) and GlobalJobId ",
 ]  # fmt: skip
 
-CATALOGUE = Catalogue("startd", MESSAGES, common.LONG_LIVED, ROUTINE + common.ROUTINE, PREFIX, ("slot", "job"))
+CATALOGUE = Catalogue(
+    "startd",
+    MESSAGES,
+    common.LONG_LIVED,
+    ROUTINE + common.ROUTINE,
+    PREFIX,
+    ("slot", "job"),
+    frequent=(ev.ActivationRequested, ev.JobAssigned),
+)

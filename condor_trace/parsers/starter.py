@@ -50,4 +50,5 @@ CATALOGUE = Catalogue(
     _LOCAL_UNIVERSE_PREFIX,
     ("job",),
     logs_pid=True,
+    frequent=(ev.StarterTookJob, ev.ProcessExited, ev.WrapperUsed),
 )

@@ -59,6 +59,7 @@ TYPES = {
     "phrase": _Type(r".{0,500}?", _text),
     "text": _Type(r".*", _text),
     "label": _Type(r".{1,200}", _word),
+    "next_header": _Type(r"\n\1(?: \([^)\n]*+\))*+ ++", _text),  # of the same time, which is the scanner's group 1
     "blanks": _Type(r" +", _text),
     "flag": _Type(r"\w+", bool),
 }
@@ -71,7 +72,7 @@ FIELDS = {
 _TOKEN = re.compile(r"\{(\w*)(?::([^{}]*))?\}|(\[\[)|(\]\])|(  +)|(.)", re.DOTALL)
 
 
-def translate(wording: str) -> tuple[str, list[tuple[str, Convert]]]:
+def translate(wording: str, capture: bool = True) -> tuple[str, list[tuple[str, Convert]]]:
     """A wording's regular expression, and a name and converter for each of its groups."""
     pattern, fields = [], []
     for token in _TOKEN.finditer(wording):
@@ -80,8 +81,8 @@ def translate(wording: str) -> tuple[str, list[tuple[str, Convert]]]:
             pattern.append("(?:" if opens else "|)" if closes else " +" if spaces else re.escape(literal))
             continue
         kind = TYPES.get(form or FIELDS.get(name, "word")) or _Type("|".join(map(re.escape, form.split("|"))), _word)
-        pattern.append(f"({kind.pattern})" if name else f"(?:{kind.pattern})")
-        if name:
+        pattern.append(f"({kind.pattern})" if name and capture else f"(?:{kind.pattern})")
+        if name and capture:
             fields.append((name, kind.convert))
     return "".join(pattern), fields
 

@@ -89,8 +89,8 @@ def _healthy_wrappers(case: Case) -> set[str | None]:
 
 
 def observe(case: Case) -> Iterator[Observation]:
-    subjects = set(case.troubled)
-    for machine in dict.fromkeys(attempt.machine for attempt in case.troubled):
+    subjects = set(case.unsound)
+    for machine in dict.fromkeys(attempt.machine for attempt in case.unsound):
         hole = _hole(case, machine) if machine else None
         for attempt in hole.attempts if hole else ():
             if attempt in subjects:

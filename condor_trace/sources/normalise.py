@@ -11,6 +11,7 @@ from condor_trace.sources.stamps import StampFormat
 from condor_trace.sources.store import Spool, Store
 
 _SAMPLE = 1 << 16
+_GLANCE = 1 << 12
 _SEARCHED = 1 << 20
 """How far into a file its first record is looked for."""
 _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x1a]")
@@ -60,7 +61,7 @@ def normalise(path: str, store: Store, modified: float, stamps: StampFormat, spo
 
 def _is_plain_daemon_log(head: bytes, store: Store, stamps: StampFormat) -> bool:
     """The fast path: every line has a bare header, or the file is too large for a paste and is not wrapped."""
-    start = b"\n" + head[: head.rfind(b"\n") + 1]
+    start = b"\n" + head[: head.rfind(b"\n", 0, SMALL if store.size <= SMALL else _GLANCE) + 1]
     first = stamps.at_line_start.match(start)
     if not first or paste.SYSLOG.match(start, first.end()):
         return False

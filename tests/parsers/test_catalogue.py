@@ -86,6 +86,20 @@ def test_a_request_has_its_id_unpadded_and_its_count():
     assert (event.job, event.autocluster, event.index, event.count) == ("215.13", 1, 2, 27)
 
 
+def test_a_request_and_its_rejection_read_as_one_cite_the_rejection():
+    text = (
+        "12/25/26 10:00:00     Request 00215.00013: autocluster 4 (request count 2 of 27)\n"
+        "12/25/26 10:00:00       Rejected 215.13 alice@example.org <192.0.2.21:9618>: no match found"
+    )
+    (one,), (request, rejection) = parse("negotiator", text, Depth.KEY), parse("negotiator", text, Depth.DETAIL)
+    assert (one.offset, one.reason, one.autocluster, one.count) == (
+        rejection.offset,
+        rejection.reason,
+        request.autocluster,
+        request.count,
+    )
+
+
 def test_a_stack_dump_takes_the_time_of_the_record_before():
     _, crash = parse(
         "schedd",

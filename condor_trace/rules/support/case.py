@@ -25,7 +25,14 @@ class Case:
 
     @cached_property
     def troubled(self) -> list[Attempt]:
-        """The attempts that were anything but a plain run."""
+        """The attempts in which anything but the job's own program went wrong."""
+        return [
+            each for each in self.unsound if not (each.failed and each.outcome == "completed" and len(each.marks) == 1)
+        ]
+
+    @cached_property
+    def unsound(self) -> list[Attempt]:
+        """The attempts that were anything but a plain, successful run."""
         plain = ("completed", "running")
         return [each for job in self.jobs for each in job.attempts if each.marks or each.outcome not in plain]
 
