@@ -55,19 +55,8 @@ def row(work: str, run: Run | None, compared: str = "", target: str = "", memory
 
 def make_inputs(megabytes: int) -> int:
     """In a child process, or every command's peak memory would start at this one's."""
-    program = f"""if True:
-        from pathlib import Path
-        from benchmarks import inputs
-        print(inputs.site(Path("large"), {megabytes}))
-        inputs.site(Path("tenth"), {megabytes // 10})
-        inputs.hard_jobs(Path("tenth"), Path("hard"))
-        inputs.compressed(Path("tenth"), Path("gzip"))
-        inputs.slot_ads(Path("ads"), 15_000, 5)
-        inputs.slot_ads(Path("unlike"), 15_000, 15_000)"""
-    environment = os.environ | {"PYTHONPATH": str(inputs.SAMPLES.parent)}
-    rounds = int(
-        subprocess.run([sys.executable, "-c", program], env=environment, stdout=subprocess.PIPE, check=True).stdout
-    )
+    command = [sys.executable, inputs.__file__, str(megabytes)]
+    rounds = int(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
     os.sync()
     return rounds
 

@@ -3,6 +3,7 @@
 import gzip
 import re
 import shutil
+import sys
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -111,3 +112,12 @@ def slot_ads(folder: Path, slots: int, disk_sizes: int) -> None:
             ad = re.sub(r"\bep[12]\b", f"node{number}", kinds[number % len(kinds)])
             ad = re.sub(r"(?m)^Disk = .*", f"Disk = {1_000_000 + number % disk_sizes}", ad)
             file.write(re.sub(r"(?m)^Memory = .*", f"Memory = {128 * (number % 65)}", ad) + "\n\n")
+
+
+if __name__ == "__main__":
+    print(site(Path("large"), int(sys.argv[1])))
+    site(Path("tenth"), int(sys.argv[1]) // 10)
+    hard_jobs(Path("tenth"), Path("hard"))
+    compressed(Path("tenth"), Path("gzip"))
+    slot_ads(Path("ads"), 15_000, 5)
+    slot_ads(Path("unlike"), 15_000, 15_000)

@@ -207,7 +207,7 @@ class Correlator:
             pool.default_clock = log.clock
             self.plan.within = self.plan.period(log.clock)
         self._aligner.align([log], partial(hosts.negotiator_clock, log, pool))
-        pool.negotiator_log, pool.negotiator_host = log.span or pool.negotiator_log, log.sources[0].host
+        pool.negotiator_log = log.span or pool.negotiator_log
         spans = [source.span for source in log.sources if not only_matches(source)]
         overlaid = any(only_matches(s) and s.span and span and span[0] < s.span[1] and s.span[0] < span[1]
                        for s in log.sources for span in spans)  # fmt: skip

@@ -68,7 +68,6 @@ class Pool:
         self.dags: list[Dag] = []
         self.slot_ads: list[SavedAd] = []
         self.negotiator_log: Span | None = None
-        self.negotiator_host: str | None = None
         self.names: dict[str, str] = {}
         """Host names by IP address."""
         self.partial = False

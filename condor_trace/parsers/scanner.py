@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
 from itertools import groupby
 from typing import Any, cast
 
@@ -71,7 +70,7 @@ class _Scanner:
         return self.builders.setdefault(last_group, cast(_Build, scope["build"]))
 
 
-_scanner: Callable[[Catalogue, bytes, Wanted], _Scanner] = lru_cache(_Scanner)
+_scanners: dict[tuple[Catalogue, bytes, Wanted], _Scanner] = {}
 
 
 def _by_first_letter(branches: list[str]) -> list[str]:
@@ -89,7 +88,8 @@ def _make_room(kind: type[ev.Event], fields: list[str]) -> None:
 
 def scan(catalogue: Catalogue, source: Source, ranges: Iterable[Range], wanted: Wanted) -> Iterator[list[ev.Event]]:
     """The events of these ranges, a chunk at a time. Records of other depths cost no Python code."""
-    scanner = _scanner(catalogue, source.stamps.pattern, wanted)
+    key = (catalogue, source.stamps.pattern, wanted)
+    scanner = _scanners.get(key) or _scanners.setdefault(key, _Scanner(*key))
     builders, last_stamp, time = scanner.builders, b"", None
     for start, end in ranges:
         for base, chunk in source.chunks(start, end):
