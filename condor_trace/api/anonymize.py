@@ -43,7 +43,7 @@ def _htcondor_words() -> frozenset[str]:
 class Anonymizer:
     def __init__(self, users: Iterable[str], hosts: Iterable[str], texts: Iterable[str]) -> None:
         """The texts are searched for further users, and for domains."""
-        self._stand_ins: dict[str, dict[str, str]] = {}
+        self._stand_ins: dict[str, dict[str, int]] = {}
         texts = list(texts)
         named = [found[1] or found[2] for text in texts for found in _USER.finditer(text)]
         people = (name for name in [*users, *named] if name not in _SERVICE_USERS and not _SLOT.fullmatch(name))
@@ -66,7 +66,7 @@ class Anonymizer:
 
     def _number(self, kind: str, original: str) -> int:
         taken = self._stand_ins.setdefault(kind, {})
-        return int(taken.setdefault(original, str(len(taken) + 1)))
+        return taken.setdefault(original, len(taken) + 1)
 
     def _replace(self, found: re.Match[str]) -> str:
         text = found[0]

@@ -19,7 +19,7 @@ from condor_trace.correlate.site import Site
 from condor_trace.model import events as ev
 from condor_trace.model.errors import TraceError, UsageError
 from condor_trace.model.jobs import Timeline
-from condor_trace.model.names import machine_of, short_host
+from condor_trace.model.names import LOG_NAMES, machine_of, short_host
 from condor_trace.model.pool import Pool, SavedAd
 from condor_trace.parsers.catalogue import Depth
 from condor_trace.parsers.read import CATALOGUES, EVENT_LOG, JOB_ADS, ad_texts
@@ -32,11 +32,9 @@ from condor_trace.sources import manifest
 from condor_trace.sources.layouts import Layout
 from condor_trace.sources.source import Source
 
-_FILE_NAMES = {
-    "negotiator": "NegotiatorLog", "schedd": "SchedLog", "shadow": "ShadowLog", "startd": "StartLog",
-    "starter": "StarterLog", "audit": "ScheddAuditLog", "dagman": "dagman.out", "master": "MasterLog",
-    "collector": "CollectorLog", "other": "OtherLog", "eventlog": "EventLog", "jobads": "jobs.ads",
-    "slotads": "slots.ads",
+_FILE_NAMES = LOG_NAMES | {
+    "audit": "ScheddAuditLog", "dagman": "dagman.out", "master": "MasterLog", "collector": "CollectorLog",
+    "other": "OtherLog", "eventlog": "EventLog", "jobads": "jobs.ads", "slotads": "slots.ads",
 }  # fmt: skip
 _NEIGHBOURS = 10
 Lines = dict[Source, set[int]]

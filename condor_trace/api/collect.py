@@ -11,22 +11,18 @@ from typing import NamedTuple
 
 from condor_trace.model.errors import TraceError
 from condor_trace.model.jobs import Timeline
-from condor_trace.model.names import machine_of
+from condor_trace.model.names import LOG_NAMES, machine_of
 from condor_trace.report import documents as doc
-from condor_trace.report.findings import diagnose, observe
+from condor_trace.report.findings import diagnose, observe_jobs
 from condor_trace.report.needs import Need, needs
 from condor_trace.report.overview import Study
-from condor_trace.rules.support.case import Case
 
 AT_ONCE = 4
 _LABEL = r"[A-Za-z0-9][A-Za-z0-9_-]{0,62}"
 _HOST = re.compile(rf"{_LABEL}(?:\.{_LABEL}){{0,20}}")
 _DAEMON_NAME = re.compile(rf"(?:{_LABEL}@)?{_HOST.pattern}")
 _LOG = re.compile(r"([A-Z]+)(\.(?:slot|vm)[\w-]{1,60})?", re.ASCII)
-_FILES = {
-    "SCHEDD": "SchedLog", "SHADOW": "ShadowLog", "NEGOTIATOR": "NegotiatorLog", "STARTD": "StartLog",
-    "STARTER": "StarterLog", "MASTER": "MasterLog",
-}  # fmt: skip
+_FILES = {daemon.upper(): name for daemon, name in LOG_NAMES.items()} | {"MASTER": "MasterLog"}
 _FIND_NEGOTIATOR = ("condor_status", "-negotiator", "-af", "Machine")
 _CENTRAL_MANAGER = "central-manager"
 _NO_SUCH_FILE = re.compile("unable to access|No such file")
@@ -34,10 +30,10 @@ _NO_SUCH_FILE = re.compile("unable to access|No such file")
 
 class Transport(NamedTuple):
     folder: str
-    ssh: bool = False
-    log_folder: str = "/var/log/condor"
+    ssh: bool
+    log_folder: str
     """Where rsync finds the logs. condor_fetchlog asks the host."""
-    timeout: float = 60
+    timeout: float
 
 
 class _Task(NamedTuple):
@@ -104,11 +100,8 @@ def collect_report(
     study: Study, jobs: list[Timeline] | None, how: Transport, then: str, progress: Callable[[int, int], None] | None
 ) -> doc.CollectReport:
     """Of these jobs, or of the pool. The plan is run if there is a `progress` to tell."""
-    chosen = jobs or list(study.pool.jobs())
-    case = Case(study.pool, chosen)
-    members = set(chosen)
-    findings = diagnose(case, observe(case, lambda each: not jobs or each.job in members))
-    wanted = needs(study.pool, chosen, findings)
+    case, seen = observe_jobs(study.pool, jobs or ())
+    wanted = needs(study.pool, case.jobs, diagnose(case, seen))
     safe = list(filter(_is_safe, wanted))
     notes = [
         f"{need.host!r} ({need.what}) is not a plain host name, and is left out." for need in wanted if need not in safe

@@ -12,7 +12,7 @@ from condor_trace.correlate.log import ALWAYS, Log, Selection, merged
 from condor_trace.correlate.site import SubmitHost
 from condor_trace.model import events as ev
 from condor_trace.model.codes import JOB_EXITED, NOT_STARTED
-from condor_trace.model.jobs import Timeline
+from condor_trace.model.jobs import Timeline, start_of
 from condor_trace.model.names import JobSelector, machine_of, same_host, short_host, slot_label
 from condor_trace.model.pool import Pool, Span
 from condor_trace.parsers.catalogue import Depth
@@ -103,9 +103,9 @@ class FocusPlan(Plan):
     def _of_negotiator(self, log: Log, jobs: list[Timeline]) -> Selection:
         is_over = bool(jobs) and all(job.attempts and job.attempts[-1].status in JOB_EXITED for job in jobs)
         first = min(((job.submitted or -math.inf) - job.schedd.offset for job in jobs), default=-math.inf)
-        last = max(job.attempts[-1].began - job.schedd.offset for job in jobs) if is_over else math.inf
+        last = max(start_of(job.attempts[-1]) for job in jobs) if is_over else math.inf
         hits = self._search.within(log, [(first - SLACK, last + SLACK)])
-        matched = sorted(each.began - job.schedd.offset for job in jobs for each in job.attempts if not each.reused)
+        matched = sorted(start_of(each) for job in jobs for each in job.attempts if not each.reused)
         spans = [(time - SLACK, time + 1) for time in matched[-MOST_MOMENTS:]]
         if not is_over:
             sightings = [event.time for event in self._search.events(log, hits[-1:])]
@@ -123,7 +123,7 @@ def _asked_about(pool: Pool) -> list[Timeline]:
 def _interrupted(jobs: list[Timeline]) -> list[Span]:
     """The attempts that a preemption or a daemon's crash could explain."""
     return [
-        (attempt.began - job.schedd.offset, (attempt.ended or math.inf) - job.schedd.offset + 1)
+        (start_of(attempt), (attempt.ended or math.inf) - job.schedd.offset + 1)
         for job in jobs
         for attempt in job.attempts
         if attempt.status not in (*JOB_EXITED, NOT_STARTED) or attempt.find(ev.Reconnected, ev.ShadowResumed)

@@ -10,13 +10,13 @@ from condor_trace.correlate.log import Log, Shift
 from condor_trace.correlate.site import Site
 from condor_trace.model import events as ev
 from condor_trace.model.clock import Clock
+from condor_trace.model.names import LOG_NAMES
 from condor_trace.model.pool import Pool, Span
 from condor_trace.parsers.catalogue import Depth
 from condor_trace.parsers.read import ad_texts, read
 from condor_trace.report import documents as doc
 from condor_trace.sources.source import Range, Source
 
-CATALOGUED = ("negotiator", "schedd", "shadow", "startd", "starter")
 _SAMPLES, _SAMPLE_BYTES = 8, 1 << 18
 
 
@@ -76,7 +76,7 @@ def coverage(source: Source, described: doc.Source) -> doc.Coverage:
     unknown: list[ev.Event] = []
     if not source.timed:
         records = sum(1 for _ in ad_texts(source))
-    elif source.daemon in CATALOGUED:
+    elif source.daemon in LOG_NAMES:
         events = list(chain.from_iterable(read(source, ranges, Depth.ALL)))
         records, unknown = len(events), [event for event in events if isinstance(event, ev.Unknown)]
     else:
@@ -84,7 +84,7 @@ def coverage(source: Source, described: doc.Source) -> doc.Coverage:
     return {
         **described,
         "records": records,
-        "understood": round(1 - len(unknown) / records, 4) if records and source.daemon in CATALOGUED else None,
+        "understood": round(1 - len(unknown) / records, 4) if records and source.daemon in LOG_NAMES else None,
         "sampled": len(ranges) > 1,
         "unknown_examples": _commonest(source.text_at(event.offset) for event in unknown[:2000]),
     }

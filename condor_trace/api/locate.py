@@ -9,7 +9,7 @@ from condor_trace.model.errors import TraceError
 from condor_trace.parsers.identify import daemon_by_name
 
 _KNOBS = ("LOG", "HISTORY", "JOB_EPOCH_HISTORY", "EVENT_LOG")
-_USUAL_FOLDER = "/var/log/condor"
+USUAL_FOLDER = "/var/log/condor"
 _RECORDS = ("EventLog*", "history", "epoch_history", "*.ads")
 
 
@@ -49,7 +49,7 @@ def _nearby() -> list[str]:
 
 def _of_this_host() -> list[str]:
     configured = [Path(value) for knob in _KNOBS if (value := _config_value(knob))]
-    paths = [each for path in configured or [Path(_USUAL_FOLDER)] for each in _with_rotations(path)]
+    paths = [each for path in configured or [Path(USUAL_FOLDER)] for each in _with_rotations(path)]
     return list(map(str, paths))
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from condor_trace.api import inventory
 from condor_trace.api.focus import FocusPlan, HostPlan
-from condor_trace.api.locate import default_paths
+from condor_trace.api.locate import USUAL_FOLDER, default_paths
 from condor_trace.api.lookup import covered, find_jobs
 from condor_trace.api.times import Period, When, read_zones
 from condor_trace.correlate.correlator import Correlator, Plan
@@ -183,7 +183,7 @@ class Logs:
         folder: StrPath = "collected",
         run: bool = False,
         ssh: bool = False,
-        log_folder: str = "/var/log/condor",
+        log_folder: str = USUAL_FOLDER,
         timeout: float = 60,
     ) -> doc.CollectReport:
         """The commands that would close the gaps. Only with `run` is any host contacted."""
@@ -243,9 +243,10 @@ class Logs:
         if not self._library.sources:
             raise TraceError(f"No HTCondor log could be read in {listing(self.paths)}.")
         self._size = max(self._size, sum(source.size for source in self._library.sources))
-        ends = [span[1] for source in self._library.sources if (span := source.span)]
         plan.window = self._window
-        plan.period = lambda clock: self._period.on(clock, max(ends, default=None))
+        if self._period.is_bounded:
+            end = max((span[1] for source in self._library.sources if (span := source.span)), default=None)
+            plan.period = lambda clock: self._period.on(clock, end)
         return Correlator(site, plan)
 
     def _join(self, plan: Plan) -> _Joined:

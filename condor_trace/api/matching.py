@@ -28,10 +28,10 @@ class _Saved(NamedTuple):
 
 def match_job(library: Library, selector: JobSelector) -> doc.MatchReport:
     sources = [source for source in library.open(library.unopened) if source.daemon in (JOB_ADS, SLOT_ADS)]
-    job_id, job = _job(list(_of(sources, JOB_ADS)), selector)
+    job_id, job = _job(sources, selector)
     matcher = Matcher(job.ad)
     matches: dict[object, SlotMatch] = {}
-    for slot in _ads(list(_of(sources, SLOT_ADS))):
+    for slot in _ads(sources, SLOT_ADS):
         library.progress(len(slot.ad.text))
         if slot.ad.sources and slot.ad.string("mytype") in (None, "Machine", "Slot"):
             result = matcher.match(slot.ad)
@@ -48,19 +48,20 @@ def match_job(library: Library, selector: JobSelector) -> doc.MatchReport:
     return match_report(read, job_id, job.ad.integer("jobstatus"), list(matches.values()))
 
 
-def _of(sources: list[Source], daemon: str) -> Iterator[Source]:
-    return (source for source in sources if source.daemon == daemon)
-
-
-def _ads(sources: list[Source]) -> Iterator[_Saved]:
-    return (_Saved(source, offset, Ad(text)) for source in sources for offset, text in ad_texts(source))
+def _ads(sources: list[Source], daemon: str) -> Iterator[_Saved]:
+    return (
+        _Saved(source, offset, Ad(text))
+        for source in sources
+        if source.daemon == daemon
+        for offset, text in ad_texts(source)
+    )
 
 
 def _job(sources: list[Source], selector: JobSelector) -> tuple[str, _Saved]:
     """Of several ads, an idle one is the one that the negotiator sees."""
     found: list[tuple[str, _Saved]] = []
     others: set[str] = set()
-    for saved in _ads(sources):
+    for saved in _ads(sources, JOB_ADS):
         cluster, proc, schedd = (saved.ad.integer("clusterid"), saved.ad.integer("procid"), schedd_name(saved.ad))
         if cluster is None:
             note_flaws(*saved)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from condor_trace.api.logs import Logs
 
 F = TypeVar("F", bound=Callable[..., Any])
+# As in the model, which `--help` must not wait to import.
 SEVERITIES = ("error", "warning", "info")
 
 

@@ -208,9 +208,10 @@ class Correlator:
             self.plan.within = self.plan.period(log.clock)
         self._aligner.align([log], partial(hosts.negotiator_clock, log, pool))
         pool.negotiator_log = log.span or pool.negotiator_log
-        spans = [source.span for source in log.sources if not only_matches(source)]
-        overlaid = any(only_matches(s) and s.span and span and span[0] < s.span[1] and s.span[0] < span[1]
-                       for s in log.sources for span in spans)  # fmt: skip
+        spans: dict[bool, list[Span]] = {True: [], False: []}
+        for source in log.sources:
+            spans[only_matches(source)] += filter(None, [source.span])
+        overlaid = any(full[0] < own[1] and own[0] < full[1] for own in spans[True] for full in spans[False])
         join = NegotiationJoin(self._ledger, overlaid, self.plan.depth > Depth.KEY)
         join.run(self._read(log))
         self._groups |= join.groups
@@ -242,9 +243,5 @@ class Correlator:
             fuller = next((self.pool.names[ip] for ip in sorted(schedd.ips) if ip in self.pool.names), None)
             if fuller and (not schedd.name or is_ip(schedd.name) or "." not in schedd.name):
                 schedd.name = fuller
-            for source in _all_sources(host.logs):
+            for source in (source for log in host.logs for source in log.sources):
                 source.host = schedd.name and machine_of(schedd.name)
-
-
-def _all_sources(logs: Sequence[Log]) -> list[Source]:
-    return [source for log in logs for source in log.sources]

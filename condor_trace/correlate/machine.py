@@ -7,19 +7,14 @@ from collections.abc import Sequence
 
 from condor_trace.correlate.ledger import Ledger, open_attempt
 from condor_trace.model import events as ev
-from condor_trace.model.codes import REFUSAL_CODES
-from condor_trace.model.jobs import ACCEPTED, RECORD, SCHEDD, SHADOW, STARTER, Attempt, FailedClaim
+from condor_trace.model.codes import NOT_STARTED, REFUSAL_CODES
+from condor_trace.model.jobs import ACCEPTED, RECORD, SCHEDD, SHADOW, STARTER, Attempt, FailedClaim, start_of
 from condor_trace.model.names import Address, parent_label, slot_label
 from condor_trace.model.pool import Machine
 
 SUBMIT_SIDE = SCHEDD | SHADOW | RECORD
 _SLOW_START = 3600
 """How long after its shadow began a startd may name a job: a connection can be slow, or a slot still busy."""
-
-
-def start_of(attempt: Attempt) -> float:
-    """On the first schedd's clock, as other hosts' events are until they are filed."""
-    return attempt.began - attempt.job.schedd.offset
 
 
 def claim_time(claim: FailedClaim) -> float:
@@ -30,7 +25,7 @@ def was_turned_away(attempt: Attempt) -> bool:
     if attempt.seen_by & ACCEPTED:
         return False
     coded = any(run.code in REFUSAL_CODES for run in attempt.find_all(ev.RunRecord))
-    return attempt.status == 108 or coded or bool(attempt.find(ev.ActivationRefused))
+    return attempt.status == NOT_STARTED or coded or bool(attempt.find(ev.ActivationRefused))
 
 
 def fits(attempt: Attempt, label: str | None) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from condor_trace.correlate.ledger import Ledger, began, file, mark, open_attempt
 from condor_trace.correlate.submit import end_by_exit
 from condor_trace.model import events as ev
-from condor_trace.model.codes import REFUSAL_CODES, UNIVERSES
+from condor_trace.model.codes import NOT_STARTED, REFUSAL_CODES, UNIVERSES
 from condor_trace.model.jobs import RECORD, SCHEDD, SHADOW, Attempt, Schedd, Timeline
 from condor_trace.model.names import Address, is_ip, machine_of, same_host
 
@@ -168,7 +168,9 @@ class RecordJoin:
     def _could_be(self, attempt: Attempt, event: ev.Event, where: str | None) -> bool:
         """A refused activation writes no event."""
         run = attempt.find(ev.RunRecord)
-        refused = attempt.status == 108 or attempt.find(ev.ActivationRefused) or (run and run.code in REFUSAL_CODES)
+        refused = (
+            attempt.status == NOT_STARTED or attempt.find(ev.ActivationRefused) or (run and run.code in REFUSAL_CODES)
+        )
         if attempt in self._used or (refused and not isinstance(event, ev.ShadowException)):
             return False
         where = self._ledger.pool.names.get(where or "", where)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from condor_trace.correlate.ledger import began, mark
 from condor_trace.correlate.log import by_time
 from condor_trace.model import events as ev
-from condor_trace.model.codes import JOB_EXITED, REFUSAL_CODES, is_hold_code
+from condor_trace.model.codes import JOB_EXITED, NOT_STARTED, REFUSAL_CODES, is_hold_code
 from condor_trace.model.jobs import ACCEPTED, RECORD, SCHEDD, SHADOW, Attempt, Outcome, Schedd, State, Timeline
 from condor_trace.model.names import job_order
 from condor_trace.model.negotiation import Demand
@@ -70,7 +70,7 @@ def _settle_attempts(job: Timeline, pool: Pool) -> None:
 def _attach(change: ev.Event, job: Timeline) -> None:
     """A hold or removal ends the attempt that it falls in, or follows at once."""
     for attempt in job.attempts if change.attempt is None else ():
-        stoppable = attempt.status not in (*JOB_EXITED, 108) and not (attempt.exited and attempt.status is None)
+        stoppable = attempt.status not in (*JOB_EXITED, NOT_STARTED) and not (attempt.exited and attempt.status is None)
         superseded = attempt.ended is None and attempt is not job.attempts[-1]
         # A shadow may linger after the job has left its machine, and the schedd acts only once it is gone.
         gone = attempt.find(ev.DaemonExited, ev.ShadowEnded)
@@ -96,9 +96,11 @@ def _outcome(attempt: Attempt, following: Attempt | None, pool: Pool) -> Outcome
     if not attempt.seen_by & ACCEPTED and not attempt.executed:
         if attempt.find(ev.ActivationRefused, ev.ActivationDeclined):
             return "refused"
-        if attempt.find(ev.ActivationFailed, ev.ConnectFailed) and (status == 108 or attempt.find(ev.ActivationFailed)):
+        if attempt.find(ev.ActivationFailed, ev.ConnectFailed) and (
+            status == NOT_STARTED or attempt.find(ev.ActivationFailed)
+        ):
             return "refused" if attempt.find(ev.ActivationDelayed) else "unreachable"
-        if status == 108 or code in REFUSAL_CODES:
+        if status == NOT_STARTED or code in REFUSAL_CODES:
             return "refused"
     if attempt.find(ev.Held) or is_hold_code(code, subcode) or (status is None and attempt.find(ev.HoldWanted)):
         return "held"

@@ -6,10 +6,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 
 from condor_trace.correlate.ledger import file_foreign
-from condor_trace.correlate.machine import MachineJoin, claim_time, fits, start_of, was_turned_away
+from condor_trace.correlate.machine import MachineJoin, claim_time, fits, was_turned_away
 from condor_trace.correlate.submit import is_incident
 from condor_trace.model import events as ev
-from condor_trace.model.jobs import SHADOW, STARTD, Attempt, FailedClaim, Timeline
+from condor_trace.model.jobs import SHADOW, STARTD, Attempt, FailedClaim, Timeline, start_of
 from condor_trace.model.names import Address, parent_label, parse_address, slot_label, user_of
 
 _MOST_EARLY = 200

@@ -13,6 +13,10 @@ State = Literal["idle", "running", "completed", "held", "removed", "unknown"]
 Outcome = Literal[
     "refused", "unreachable", "completed", "evicted", "held", "removed", "lost", "crashed", "running", "unknown"
 ]
+Kind = Literal["good", "failed", "refused", "interrupted"]
+_NEVER_RAN = ("refused", "unreachable")
+UNBROKEN = ("completed", "running", "unknown")
+"""Outcomes with no sign that work was lost."""
 SCHEDD, SHADOW, ANSWER, ACCEPTED, STARTD, STARTER, RECORD = (1 << bit for bit in range(7))
 """The bits of `Attempt.seen_by`."""
 E = TypeVar("E", bound=ev.Event)
@@ -107,11 +111,22 @@ class Attempt(Marked):
 
     @property
     def never_ran(self) -> bool:
-        return self.outcome in ("refused", "unreachable")
+        return self.outcome in _NEVER_RAN
 
     def contains(self, time: float, slack: float = 0) -> bool:
         began = not self.began_logged or self.began - slack <= time
         return began and (self.ended is None or time <= self.ended + slack)
+
+
+def start_of(attempt: Attempt) -> float:
+    """On the first schedd's clock, as other hosts' events are until they are filed."""
+    return attempt.began - attempt.job.schedd.offset
+
+
+def attempt_kind(outcome: Outcome, failed: bool) -> Kind:
+    if failed:
+        return "failed"
+    return "refused" if outcome in _NEVER_RAN else "good" if outcome in UNBROKEN else "interrupted"
 
 
 class FailedClaim(Marked):

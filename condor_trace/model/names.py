@@ -6,6 +6,11 @@ from typing import NamedTuple
 
 from condor_trace.model.errors import UsageError
 
+LOG_NAMES = {
+    "negotiator": "NegotiatorLog", "schedd": "SchedLog", "shadow": "ShadowLog", "startd": "StartLog",
+    "starter": "StarterLog",
+}  # fmt: skip
+"""The five daemons that handle a job, and their logs."""
 _JOB_ID = r"(?:([^#\s]+)#)?([0-9]{1,10})(?:\.([0-9]{1,10})(?:\.[0-9]+)?)?(?:#[0-9]+)?"
 
 

@@ -49,6 +49,11 @@ class Cycle:
         self.turns: dict[tuple[Schedd, str], Turn] = {}
         self.groups_at_quota: dict[str, ev.GroupAtQuota | ev.GroupUsage] = {}
 
+    def full_group(self, submitter: str | None) -> str | None:
+        """The submitter's group or a parent of it, if that was at its quota."""
+        lowered = (submitter or "").lower()
+        return next((name for name in self.groups_at_quota if lowered.startswith(name.lower() + ".")), None)
+
     @property
     def seconds(self) -> float | None:
         return round(self.ended - self.began, 3) if self.marked and self.ended is not None else None

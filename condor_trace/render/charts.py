@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import pairwise
 
+from condor_trace.model.clock import wall_seconds
+from condor_trace.model.jobs import attempt_kind
 from condor_trace.model.names import machine_of, short_host
 from condor_trace.model.wording import duration
 from condor_trace.render.markup import Markup, tag
@@ -25,7 +27,7 @@ _LONGEST_GAP, _SHORTEST_GAP = 12.0, 1.0
 
 def _seconds(iso: str) -> float:
     moment = datetime.fromisoformat(iso)
-    return moment.timestamp() if moment.tzinfo else (moment - datetime(1970, 1, 1)).total_seconds()
+    return moment.timestamp() if moment.tzinfo else wall_seconds(moment)
 
 
 def _picture(label: str, height: float, *content: Markup | list[Markup]) -> Markup:
@@ -70,14 +72,6 @@ def _lane(name: str, top: float, height: float) -> list[Markup]:
 # A job
 
 
-def attempt_kind(attempt: doc.Attempt) -> str:
-    if attempt["exit_code"] or attempt["exit_signal"]:
-        return "failed"
-    if attempt["outcome"] in ("refused", "unreachable"):
-        return "refused"
-    return "good" if attempt["outcome"] in ("completed", "running", "unknown") else "interrupted"
-
-
 def _lane_of(event: doc.Event) -> str:
     if event["daemon"] in ("startd", "starter"):
         return short_host(event["host"] or "machine")
@@ -117,7 +111,8 @@ def swim_lanes(job: doc.Job, events: list[doc.Event]) -> Markup:
         own.setdefault(event["attempt"], []).append(index)
     for attempt, machine in zip(job["attempts"], machines, strict=True):
         if indexes := own.get(attempt["number"]):
-            kind, left, width = (attempt_kind(attempt), xs[indexes[0]] - 3, xs[indexes[-1]] - xs[indexes[0]] + 6)
+            kind = attempt_kind(attempt["outcome"], bool(attempt["exit_code"] or attempt["exit_signal"]))
+            left, width = xs[indexes[0]] - 3, xs[indexes[-1]] - xs[indexes[0]] + 6
             title = tag("title", f"attempt {attempt['number']} on {attempt['slot']}: {attempt['outcome']}")
             words = (
                 f"{attempt['number']} {_SIGNS[kind]}"

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import groupby, takewhile
 
-from condor_trace.model.names import machine_of, short_host
+from condor_trace.model.names import LOG_NAMES, machine_of, short_host
 from condor_trace.model.wording import count, listing
 from condor_trace.report import documents as doc
 
@@ -15,11 +15,7 @@ _HEADER = re.compile(
     r"(?:\d{3} \([\d.]+\) )?(?:\S+ ){0,3}?\S*(?:\d\d:\d\d:\d\d|1\d{9})\S* +(?:\((?:\w+:|D_|[\d?]+[.)>])[^ ]* ?)*"
 )
 _SINFUL_OPTIONS = re.compile(r"(<[\w.:\[\]]+)\?[^>\s]*>")
-_DAEMON_LOGS = {
-    "negotiator": "NegotiatorLog", "schedd": "SchedLog", "shadow": "ShadowLog", "startd": "StartLog",
-    "starter": "StarterLog", "eventlog": "event log", "jobads": "job ads", "slotads": "slot ads",
-    "dagman": "dagman.out",
-}  # fmt: skip
+_DAEMON_LOGS = LOG_NAMES | {"eventlog": "event log", "jobads": "job ads", "slotads": "slot ads", "dagman": "dagman.out"}
 
 
 def visible(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from condor_trace.model.jobs import Attempt
+from condor_trace.model.jobs import attempt_kind, start_of
 from condor_trace.model.names import short_host
 from condor_trace.model.pool import Pool
 from condor_trace.model.wording import count
@@ -12,21 +12,9 @@ _SLICES = 72
 _MOST_LANES = 60
 
 
-def _kind(attempt: Attempt) -> str:
-    if attempt.failed:
-        return "failed"
-    return (
-        "refused"
-        if attempt.never_ran
-        else "good"
-        if attempt.outcome in ("completed", "running", "unknown")
-        else "interrupted"
-    )
-
-
 def activity(pool: Pool) -> doc.Activity | None:
     marks = {
-        name: [(each.began - each.job.schedd.offset, _kind(each)) for each in own]
+        name: [(start_of(each), attempt_kind(each.outcome, each.failed)) for each in own]
         for name, own in pool.attempts_on.items()
     }
     for claim in pool.failed_claims:

@@ -56,7 +56,7 @@ def _why_stopped(turn: Turn, cycle: Cycle) -> str:
     stop = turn.stopped
     if isinstance(stop, ev.TurnSkipped):
         return "out of time" if "time" in stop.reason.lower() else "schedd did not answer"
-    if any(turn.submitter.lower().startswith(name.lower() + ".") for name in cycle.groups_at_quota):
+    if cycle.full_group(turn.submitter):
         return "group at quota"
     if isinstance(stop, ev.ShareUsedUp) or (isinstance(stop, ev.Rejected) and stop.reason in OVER_SHARE):
         return "share used up"

@@ -66,6 +66,12 @@ def observe(case: Case, wanted: Callable[[Observation], object] = bool) -> Seen:
     return seen
 
 
+def observe_jobs(pool: Pool, chosen: Sequence[Timeline]) -> tuple[Case, Seen]:
+    """What concerns these jobs; with none, all that is seen in the pool."""
+    members, case = set(chosen), Case(pool, chosen or list(pool.jobs()))
+    return case, observe(case, lambda each: each.job in members) if chosen else observe(case)
+
+
 def alarms_by_job(seen: Seen) -> dict[Timeline, list[str]]:
     rules: dict[Timeline, list[str]] = {}
     for name, observations in seen.items():

@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from condor_trace.model import events as ev
 from condor_trace.model.findings import Gap
-from condor_trace.model.jobs import STARTER, Schedd, Timeline
-from condor_trace.model.names import machine_of, short_host
+from condor_trace.model.jobs import STARTER, Schedd, Timeline, start_of
+from condor_trace.model.names import LOG_NAMES, machine_of, short_host
 from condor_trace.model.pool import Pool
 from condor_trace.model.wording import argument, count, listing
 
 _SLACK = 3
-_LOG_NAMES = {"schedd": "SchedLog", "shadow": "ShadowLog"}
 
 
 def job_gaps(job: Timeline, pool: Pool) -> list[Gap]:
@@ -48,13 +47,13 @@ def _unknown_state(job: Timeline) -> Iterator[Gap]:
 def _rotated_away(job: Timeline, pool: Pool) -> Iterator[Gap]:
     first, schedd = job.attempts[0] if job.attempts else None, job.schedd
     late = [
-        _LOG_NAMES[daemon]
+        LOG_NAMES[daemon]
         for daemon, (start, _) in schedd.spans.items()
-        if daemon in _LOG_NAMES and first and (first.began < start - _SLACK or not first.began_logged)
+        if daemon in ("schedd", "shadow") and first and (first.began < start - _SLACK or not first.began_logged)
     ]
     for attempt in job.attempts:
         machine = pool.find_machine(attempt.machine) if attempt.machine else None
-        if machine and machine.start_log and attempt.began - schedd.offset < machine.start_log[0] - _SLACK:
+        if machine and machine.start_log and start_of(attempt) < machine.start_log[0] - _SLACK:
             late.append(f"{short_host(machine.name)}'s StartLog")
         elif machine and machine.has_starter_logs and attempt.exited and not attempt.seen_by & STARTER:
             late.append(f"{short_host(machine.name)}'s StarterLog")

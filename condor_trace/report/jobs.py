@@ -1,6 +1,6 @@
 """A job's summary, with its time waited, run and lost."""
 
-from condor_trace.model.jobs import Attempt, Timeline
+from condor_trace.model.jobs import UNBROKEN, Attempt, Timeline
 from condor_trace.model.pool import Pool
 from condor_trace.report import documents as doc
 
@@ -8,7 +8,7 @@ from condor_trace.report import documents as doc
 def job_document(job: Timeline, pool: Pool, rules: list[str]) -> doc.Job:
     ran = [(attempt, _seconds(attempt)) for attempt in job.attempts if not attempt.never_ran]
     known = all(seconds is not None for _, seconds in ran) and job.universe not in ("scheduler", "local", "grid")
-    lost = (seconds or 0 for attempt, seconds in ran if attempt.outcome not in ("completed", "running", "unknown"))
+    lost = (seconds or 0 for attempt, seconds in ran if attempt.outcome not in UNBROKEN)
     return {
         "id": job.id,
         "label": pool.label(job),

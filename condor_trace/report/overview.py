@@ -15,13 +15,12 @@ from condor_trace.report.findings import (
     diagnose,
     finding_documents,
     gap_document,
-    observe,
+    observe_jobs,
 )
 from condor_trace.report.gaps import job_gaps, pool_gaps
 from condor_trace.report.jobs import job_document
 from condor_trace.report.steps import steps
 from condor_trace.report.verdicts import group_verdict, job_verdict, states
-from condor_trace.rules.support.case import Case
 
 _CITED_FOR_A_JOB, _CITED_FOR_MANY = 100, 10
 
@@ -52,8 +51,7 @@ def diagnosed(
 
 
 def job_findings(pool: Pool, job: Timeline) -> list[Finding]:
-    case = Case(pool, [job])
-    return diagnose(case, observe(case, lambda each: each.job is job))
+    return diagnose(*observe_jobs(pool, [job]))
 
 
 def job_report(study: Study, job: Timeline) -> doc.JobReport:
@@ -68,9 +66,8 @@ def job_report(study: Study, job: Timeline) -> doc.JobReport:
 
 def pool_report(study: Study, subject: str | None = None, chosen: Sequence[Timeline] = ()) -> doc.PoolReport:
     """Of the whole pool, or of the chosen jobs under the name `subject`."""
-    pool, members = study.pool, set(chosen)
-    case = Case(pool, chosen if subject else list(pool.jobs()))
-    seen = observe(case, lambda each: each.job in members) if subject else observe(case)
+    pool = study.pool
+    case, seen = observe_jobs(pool, chosen)
     findings = diagnose(case, seen)
     machines = {attempt.machine for job in case.jobs for attempt in job.attempts} - {None}
     if not subject:  # a submit host has a StarterLog too, for local jobs

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from condor_trace.model import events as ev
 from condor_trace.model.codes import VACATE_CODES
 from condor_trace.model.findings import Diagnosis, Gap, Observation
-from condor_trace.model.jobs import Attempt
+from condor_trace.model.jobs import Attempt, start_of
 from condor_trace.model.wording import count, times
 from condor_trace.rules.support.ads import sibling_clue
 from condor_trace.rules.support.case import Case, Group, severity_after
@@ -88,7 +88,7 @@ def describe(group: Group, case: Case) -> Diagnosis:
         steps = [f"condor_config_val -name {group.machine} -startd CLAIM_WORKLIFE"]
     elif not refusal:
         attempt, steps = group.attempts[0], []
-        gaps.append(missing_start_log(case.pool, attempt.machine, attempt.began - attempt.job.schedd.offset))
+        gaps.append(missing_start_log(case.pool, attempt.machine, start_of(attempt)))
     answered = bool(group.event(ev.ActivationRefused, ev.ActivationDeclined, ev.ActivationFailed)) or bool(reason)
     if not answered:
         notes.append("Only the ShadowLog tells a refusal from a startd that did not answer.")

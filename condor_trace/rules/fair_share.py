@@ -15,7 +15,7 @@ from condor_trace.model.negotiation import OVER_SHARE, Turn
 from condor_trace.model.wording import count, listing
 from condor_trace.rules.support import thresholds
 from condor_trace.rules.support.case import Case, Group, once
-from condor_trace.rules.support.waiting import full_group, label_notes, rejections
+from condor_trace.rules.support.waiting import label_notes, rejections
 
 GIST = "other users are served first"
 
@@ -54,7 +54,7 @@ def observe(case: Case) -> Iterator[Observation]:
             or job.first_seen > since + job.schedd.offset + 1
         ):
             continue
-        if wait and (wait.last.reason.startswith("concurrency") or full_group(job, wait.last_cycle)):
+        if wait and (wait.last.reason.startswith("concurrency") or wait.last_cycle.full_group(job.submitter)):
             continue
         if (wait and wait.fits) or (
             last.limited and not (wait and wait.last.time >= last.opened.time and wait.last.reason not in OVER_SHARE)

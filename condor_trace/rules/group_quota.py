@@ -13,7 +13,7 @@ from condor_trace.model.findings import Diagnosis, Observation
 from condor_trace.model.wording import count
 from condor_trace.rules.support import thresholds
 from condor_trace.rules.support.case import Case, Group
-from condor_trace.rules.support.waiting import full_group, label_notes, quotas, rejections
+from condor_trace.rules.support.waiting import label_notes, quotas, rejections
 
 GIST = "a group is at its quota"
 
@@ -35,7 +35,7 @@ def observe(case: Case) -> Iterator[Observation]:
             since = wait.last.time - 60 if wait else job.first_seen
             for name, lines in lasting.items():
                 cycle, line = lines[-1]
-                if line.time >= since and full_group(job, cycle) == name:
+                if line.time >= since and cycle.full_group(job.submitter) == name:
                     told.add(name)
                     yield Observation(name, "warning", [line, *(rejections(wait) if wait else [])], job)
     for name, lines in lasting.items():

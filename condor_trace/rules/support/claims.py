@@ -8,7 +8,7 @@ from typing import Literal
 
 from condor_trace.model import events as ev
 from condor_trace.model.findings import Observation
-from condor_trace.model.jobs import FailedClaim
+from condor_trace.model.jobs import FailedClaim, start_of
 from condor_trace.model.names import short_host
 from condor_trace.rules.support.case import Case, once, severity_after
 
@@ -64,7 +64,7 @@ def blocked(case: Case, wanted: Obstacle) -> Iterator[Observation]:
                 + each.reason
                 for each in marks
             )
-            obstacle, lines = _obstacle(case, attempt.machine, attempt.began - attempt.job.schedd.offset, said)
+            obstacle, lines = _obstacle(case, attempt.machine, start_of(attempt), said)
             if obstacle == wanted:
                 severity, machine = severity_after(attempt.job, attempt.began), attempt.machine
                 yield Observation(short_host(machine or ""), severity, [*marks, *lines], attempt.job, attempt, machine)

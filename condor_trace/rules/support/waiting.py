@@ -56,12 +56,6 @@ def quotas(case: Case) -> dict[str, list[tuple[Cycle, ev.GroupAtQuota | ev.Group
     return lines
 
 
-def full_group(job: Timeline, cycle: Cycle) -> str | None:
-    """The job's group or a parent of it, if that was at its quota in this cycle."""
-    submitter = (job.submitter or "").lower()
-    return next((name for name in cycle.groups_at_quota if submitter.startswith(name.lower() + ".")), None)
-
-
 class FreeSlots(NamedTuple):
     """A sign that the pool was not full while a job was rejected."""
 
@@ -73,7 +67,9 @@ def unmatched(case: Case, job: Timeline, wait: Wait) -> bool:
     """Whether the job was rejected for long, and nothing shows that any slot fits it."""
     if wait.cycles < thresholds.WAITING_CYCLES or wait.fits or wait.last.reason != NO_MATCH:
         return False
-    if full_group(job, wait.last_cycle) or _like_jobs_run(case, (job.demand and job.demand.label) or job, wait):
+    if wait.last_cycle.full_group(job.submitter) or _like_jobs_run(
+        case, (job.demand and job.demand.label) or job, wait
+    ):
         return False
     return bool(free_slots(case, wait)) or not _looks_full(case, wait)
 
