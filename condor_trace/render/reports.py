@@ -22,7 +22,7 @@ _MOST_STEPS = 40
 _MOST_JOBS = 20
 _FIGURES = {
     "matched": "matches", "claims accepted": "claims_accepted", "claims refused": "claims_refused",
-    "claims unanswered": "claims_unanswered", "starts refused": "activations_refused", "jobs started": "started",
+    "claims blocked": "claims_unanswered", "starts refused": "activations_refused", "starts": "started",
     "succeeded": "succeeded", "failed": "failed", "interrupted": "interrupted", "last state": "last_state",
     "version": "version",
 }  # fmt: skip

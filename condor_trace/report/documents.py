@@ -201,7 +201,10 @@ class JobsReport(Report):
 
 
 class Host(TypedDict):
-    """A count is null where the log that would give it is missing."""
+    """A count is null where the log that would give it is missing.
+
+    `claims_unanswered` never reached the slot: they were denied, or lost on the way. `started` counts attempts.
+    """
 
     name: str
     version: str | None

@@ -55,7 +55,7 @@ def _host(machine: Machine, pool: Pool) -> doc.Host:
         "notes": [],
         "next_steps": [],
     }
-    host["verdict"] = _verdict(host)
+    host["verdict"] = _verdict(host, len({attempt.job for attempt in attempts if not attempt.never_ran}))
     name = short_host(machine.name)
     if not attempts and not claims and not machine.claims:
         host["notes"] += _why_silent(machine, pool)
@@ -66,12 +66,13 @@ def _host(machine: Machine, pool: Pool) -> doc.Host:
     return host
 
 
-def _verdict(host: doc.Host) -> str:
+def _verdict(host: doc.Host, jobs: int) -> str:
     refused, turned_away = host["claims_refused"], host["activations_refused"]
     if host["started"]:
         failed = f", of which {host['failed']:,} failed" if host["failed"] else ""
         refusals = f", and refused {refused + turned_away:,} more" if refused or turned_away else ""
-        return f"ran {count(host['started'], 'job')}{failed}{refusals}"
+        starts = f" in {host['started']:,} starts" if host["started"] > jobs else ""
+        return f"ran {count(jobs, 'job')}{starts}{failed}{refusals}"
     if turned_away:
         return f"was claimed, and refused to start a job {times(turned_away)}"
     if refused:

@@ -60,6 +60,8 @@ def _notes(status: int | None, matches: list[SlotMatch], dynamic: int) -> list[s
     notes = []
     if status not in (None, 1):
         notes.append(f"The job's ad has JobStatus {status}, not 1 (idle). Only idle jobs are matched.")
+    elif any(each.fit == "now" for each in matches):
+        notes.append("A slot that fits may still refuse or deny the claim. That shows only in the logs: use `job`.")
     texts = {clause.text for each in matches for clause in each.failing}
     for name in sorted({found[0] for text in texts if (found := NEGOTIATOR_ATTRIBUTE.search(text))}):
         notes.append(f"The negotiator adds {name}, so it may match a slot that then refuses the claim.")

@@ -71,6 +71,11 @@ def test_a_bad_expression_is_named_and_the_rest_is_used(tmp_path):
     assert report["problems"][0]["cause"].startswith("line 10: Start counts as unknown")
 
 
+def test_a_fit_is_not_passed_off_as_a_start(tmp_path):
+    assert "may still refuse or deny the claim" in match(tmp_path, slot("a"))["notes"][0]
+    assert match(tmp_path, slot("a", Start="false"))["notes"] == []
+
+
 def test_missing_ads_name_the_command_that_saves_them():
     ads = recording("limits-25") / "ads"
     with pytest.raises(TraceError, match="condor_status -long"):

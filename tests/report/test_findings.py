@@ -59,6 +59,12 @@ def test_hosts_stand_side_by_side():
     assert "hears of one only when a schedd claims it" in report["hosts"][2]["notes"][0]
 
 
+def test_a_job_that_starts_again_is_still_one_job(story):
+    story.evict(0, "1.0", "PREEMPT is TRUE")
+    story.run(10, "1.0")
+    assert story.logs().host("ep1")["hosts"][0]["verdict"] == "ran 1 job in 2 starts"
+
+
 def test_a_user_gets_both_causes():
     report = Logs(SAMPLES / "preempted-while-unclaimed").user("alice")
     assert [(each["rule"], each["machines"]) for each in report["findings"][:2]] == [
