@@ -15,7 +15,6 @@ from condor_trace.api.live import LiveHost
 from condor_trace.api.lookup import covered, find_jobs, may_mean_an_earlier_job
 from condor_trace.api.matching import match_job
 from condor_trace.api.nodes import job_of_node, narrowed_to
-from condor_trace.correlate.builder import Placement
 from condor_trace.correlate.correlator import Correlator
 from condor_trace.live.locate import USUAL_FOLDER, default_paths, live_paths
 from condor_trace.model.clock import Span
@@ -277,9 +276,7 @@ class Logs:
         correlator, joined = self._join(Plan(Depth.KEY, kept.__contains__), selector)
         pool = joined.pool
         placements = correlator.builder.placements = {
-            event: Placement(event, job, attempt)
-            for job in pool.jobs()
-            for event, attempt in (job.events or {}).items()
+            event: (event, job, attempt) for job in pool.jobs() for event, attempt in (job.events or {}).items()
         }
         return _Found(correlator, joined, find_jobs(joined, selector)), list(placements)
 

@@ -1,8 +1,8 @@
 """Every typed event, as the correlator passes it."""
 
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from queue import Queue
 
 from condor_trace.correlate.correlator import Correlator
@@ -12,8 +12,8 @@ from condor_trace.model.jobs import Schedd
 from condor_trace.parsers.catalogue import Depth
 from condor_trace.reading.plan import Plan
 from condor_trace.report import documents as doc
-from condor_trace.report.citing import event_document
-from condor_trace.report.masking import masked_event
+from condor_trace.report.citing import Placed, event_documents
+from condor_trace.report.masking import masked_events
 
 _BATCH = 500
 _DELAY = 1000
@@ -41,15 +41,16 @@ class _Abandoned(Exception):
 
 def _documents(correlator: Correlator, events: Iterable[ev.Event]) -> list[doc.Event]:
     clocks = {source.path: host.schedd.clock for host in correlator.logs.submit_hosts for source in host.sources}
-    builder = correlator.builder
-    assert builder.placements is not None
-    documents = []
+    builder, placed = correlator.builder, list[Placed]()
+    placements, usual_clock = builder.placements, builder.clock
+    assert placements is not None
     for read in events:
-        if not isinstance(read, ev.Skipped):
-            event, job, attempt = builder.placements.pop(read, None) or (read, None, None)
-            clock = job.schedd.clock if job else clocks.get(event.source.path, builder.clock)
-            documents.append(masked_event(event_document(event, clock, job, attempt, event in builder.inferred)))
-    return documents
+        if placement := placements.pop(read, None):
+            event, job, attempt = placement
+            placed.append((event, job, attempt, job.schedd.clock))
+        elif type(read) is not ev.Skipped:
+            placed.append((read, None, None, clocks.get(read.source.path, usual_clock)))
+    return masked_events(event_documents(placed, builder.inferred))
 
 
 def in_time_order(correlator: Correlator) -> Iterator[doc.Event]:
@@ -95,15 +96,17 @@ def log_by_log(correlator: Correlator) -> Iterator[doc.Event]:
 
 
 def _run(correlator: Correlator, send: Callable[[Iterable[ev.Event]], None]) -> None:
-    waiting: deque[ev.Event] = deque()
+    waiting: list[ev.Event] = []
 
-    def watch(events: Iterator[ev.Event]) -> Iterator[ev.Event]:
-        for event in events:
-            yield event
-            waiting.append(event)
+    def batches(events: Iterator[ev.Event]) -> Iterator[list[ev.Event]]:
+        while batch := list(islice(events, _BATCH)):
+            yield batch
+            waiting.extend(batch)
             if len(waiting) >= _DELAY + _BATCH:
-                send([waiting.popleft() for _ in range(_BATCH)])
+                send(waiting[:_BATCH])
+                del waiting[:_BATCH]
 
-    correlator.plan.watch, correlator.builder.placements = watch, {}
+    correlator.plan.watch = lambda events: chain.from_iterable(batches(events))
+    correlator.builder.placements = {}
     correlator.run()
     send(waiting)

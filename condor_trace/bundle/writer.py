@@ -78,7 +78,7 @@ class Bundler:
         files_of_its_dag.update(job.stderr for job in jobs_of_its_dag if job.stderr)
         files_of_its_dag.update(f"{run.path}.nodes.log" for run in runs)
         for event in seen:
-            other = self._placements[event].job if event in self._placements else None
+            _, other, _ = self._placements.get(event, (event, None, None))
             if (
                 other is not self._job
                 and self._logs.get(source_of(event)) not in foreign

@@ -194,10 +194,10 @@ def events(as_json: bool, **reading: Any) -> None:
     Example:
       condor-trace events logs/ | jq -r 'select(.kind == "held") | .job'
     """
-    from condor_trace.render.data import in_blocks, json_line
+    from condor_trace.render.data import json_lines
 
     with opened(**reading, quiet=sys.stdout.isatty()) as logs:
-        sys.stdout.writelines(in_blocks(json_line(event) + "\n" for event in logs.events()))
+        sys.stdout.writelines(json_lines(logs.events()))
 
 
 @group.command()

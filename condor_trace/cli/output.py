@@ -34,9 +34,9 @@ PAGE = FileKind("an HTML page", rb"(?i)<!DOCTYPE html>")
 
 
 def show_json(report: Mapping[str, Any]) -> None:
-    from condor_trace.render.data import in_blocks, json_pieces
+    from condor_trace.render.data import json_pieces
 
-    sys.stdout.writelines(in_blocks(json_pieces(report)))
+    sys.stdout.writelines(json_pieces(report))
 
 
 def show(report: R, page: Callable[[R, int], "Page"], as_json: bool) -> None:

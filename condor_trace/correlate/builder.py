@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import chain, groupby
 from operator import attrgetter
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from condor_trace.model import events as ev
 from condor_trace.model.clock import Clock, Span
@@ -46,12 +46,8 @@ began = attrgetter("began")
 J = TypeVar("J", bound=Listed)
 
 
-class Placement(NamedTuple):
-    """Where an event went. `event` is a copy where its time had to be brought onto the job's clock."""
-
-    event: ev.Event
-    job: Timeline
-    attempt: Attempt | None
+Placement = tuple[ev.Event, Timeline, Attempt | None]
+"""An event, and where it went. It is a copy where its time had to be brought onto the job's clock."""
 
 
 class PoolBuilder:
@@ -122,14 +118,16 @@ class PoolBuilder:
             keep_as_evidence(attempt or job, event)
         elif type(event) is ev.Complaint:
             _keep_complaint(event, job, attempt)
-        if job.events is not None or self.placements is not None:
-            self.list_in_timeline(event, job, attempt)
+        if job.events is not None:
+            job.events[event] = attempt
+        if self.placements is not None:
+            self.placements[event] = (event, job, attempt)
 
     def list_in_timeline(self, event: ev.Event, job: Timeline, attempt: Attempt | None = None) -> None:
         if job.events is not None:
             job.events[event] = attempt
         if self.placements is not None:
-            self.placements[event] = Placement(event, job, attempt)
+            self.placements[event] = (event, job, attempt)
 
     def on_clock_of(self, job: Timeline, event: E, attempt: Attempt | None = None, inferred: bool = False) -> E:
         """Another host's event, which is on the first schedd's clock, as this job is to have it."""
@@ -137,7 +135,7 @@ class PoolBuilder:
         if inferred:
             self.inferred.add(own)
         if own is not event and self.placements is not None:
-            self.placements[event] = Placement(own, job, attempt)
+            self.placements[event] = (own, job, attempt)
         return own
 
     def attach_foreign(self, event: E, job: Timeline, attempt: Attempt | None = None, inferred: bool = False) -> E:

@@ -1,12 +1,13 @@
 """JSON, JSON Lines and CSV."""
 
 import csv
+import json
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
+from contextlib import suppress
 from itertools import islice
 from typing import TextIO
 
-import ujson
+import msgspec
 
 from condor_trace.render.text import visible
 from condor_trace.report import documents as doc
@@ -19,16 +20,21 @@ _COLUMNS = (
 )  # fmt: skip
 _FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\n")
 _BLOCK = 200
-
-json_line = partial(ujson.dumps, separators=(", ", ": "), escape_forward_slashes=False)
-"""It takes half the time of `json.dumps`, and also writes only ASCII."""
+_encoder = msgspec.json.Encoder()
 
 
-def in_blocks(pieces: Iterable[str]) -> Iterator[str]:
-    """A write for each line would cost as much as making it."""
-    pieces = iter(pieces)
-    while block := "".join(islice(pieces, _BLOCK)):
-        yield block
+def json_lines(documents: Iterable[object]) -> Iterator[str]:
+    """Many lines at a time, as a write for each would cost as much as making it."""
+    documents = iter(documents)
+    while block := list(islice(documents, _BLOCK)):
+        yield _in_ascii(block)
+
+
+def _in_ascii(documents: list[object]) -> str:
+    """Escapes keep a terminal from acting on a character. Only `json` writes them, and it takes six times as long."""
+    with suppress(UnicodeError):
+        return _encoder.encode_lines(documents).decode("ascii")
+    return "".join(json.dumps(each, separators=(",", ":")) + "\n" for each in documents)
 
 
 def json_pieces(document: Mapping[str, object]) -> Iterator[str]:
@@ -37,11 +43,11 @@ def json_pieces(document: Mapping[str, object]) -> Iterator[str]:
     for index, (name, value) in enumerate(document.items()):
         yield f'{"," if index else ""}\n "{name}": '
         if isinstance(value, list) and value:
-            for number, item in enumerate(value):
-                yield f"{',' if number else '['}\n  {json_line(item)}"
+            for number, lines in enumerate(json_lines(value)):
+                yield ("," if number else "[") + "\n  " + lines[:-1].replace("\n", ",\n  ")
             yield "\n ]"
         else:
-            yield json_line(value)
+            yield _in_ascii([value])[:-1]
     yield "\n}\n"
 
 

@@ -69,9 +69,14 @@ _DECODED = ("jobads", "eventlog", "stderr")
 """Kinds of file whose events may hold more than their cited text, or hold it in another form."""
 
 
-def masked_event(event: doc.Event) -> doc.Event:
-    """Quicker, for millions: the fields of a daemon's line come from its text."""
-    return masked(event) if event["daemon"] in _DECODED or mask(event["text"]) != event["text"] else event
+def masked_events(events: list[doc.Event]) -> list[doc.Event]:
+    """Quicker, for millions: the fields of a daemon's line come from its text, and few texts have a new shape."""
+    shapes = [event["text"].encode("utf-8", "replace").translate(_ZEROS) for event in events]
+    doubtful = {shape for shape in set(shapes) if len(shape) > _LONGEST_REMEMBERED or not _is_harmless(shape)}
+    for event, shape in zip(events, shapes, strict=True):
+        if event["daemon"] in _DECODED or (shape in doubtful and _mask(event["text"]) != event["text"]):
+            masked(event)
+    return events
 
 
 def masked(document: T, trusted: frozenset[str] = _MADE_HERE) -> T:
@@ -86,7 +91,7 @@ def masked(document: T, trusted: frozenset[str] = _MADE_HERE) -> T:
             if type(each) is str:
                 value[name] = each if name in trusted else mask(each)
             elif name == "events" and type(each) is list:
-                value[name] = list(map(masked_event, each))
+                masked_events(each)
             elif type(each) in (list, dict):
                 masked(each, frozenset() if name == "fields" else trusted)
     result: T = value

@@ -12,7 +12,7 @@ from condor_trace.model.jobs import Timeline
 from condor_trace.model.pool import Pool
 from condor_trace.report import documents as doc
 from condor_trace.report.chain import checks
-from condor_trace.report.citing import event_document, in_true_order
+from condor_trace.report.citing import event_documents, in_true_order
 from condor_trace.report.daemons import daemon_documents
 from condor_trace.report.dag_verdicts import dag_verdict, only_dag
 from condor_trace.report.findings import (
@@ -118,9 +118,7 @@ def job_report(joined: JoinedLogs, job: Timeline, answered: Answer) -> doc.JobRe
         "job": job_document(*shown, sorted({each.rule for each in alarms(findings)})),
         "checks": list(checks(answered.case, judged, findings)) if _waits(judged) and not is_a_paste else [],
         "steps": steps(job, events, pool),
-        "events": [
-            event_document(event, job.schedd.clock, job, attempts[event], event in pool.inferred) for event in events
-        ],
+        "events": event_documents([(event, job, attempts[event], job.schedd.clock) for event in events], pool.inferred),
     }
 
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import copy
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from datetime import tzinfo
 from functools import cache
-from itertools import pairwise
+from itertools import accumulate, pairwise, repeat
 from typing import NamedTuple
 
 from condor_trace.model.clock import HOUR, Span, wall_moment
@@ -206,10 +207,6 @@ class Source:
 
     def text_at(self, offset: int) -> str:
         """The record at this offset. Of an ad, only the attribute there."""
-        block, start = self.store.block_around(offset)
-        following = self._ends.search(block, start)
-        if following and b"\0" not in (text := block[start : following.start()]):
-            return text.decode("utf-8", "replace").rstrip("\r\n")
         size = 1024
         while True:
             data = self.store.peek(offset, size).replace(b"\0", b"\n")
@@ -218,6 +215,27 @@ class Source:
                 text = data[: following.start()] if following else data
                 return text.decode(errors="replace").rstrip("\r\n")
             size *= 8
+
+    def quotes(self, offsets: Sequence[int]) -> Iterator[tuple[int, str]]:
+        """The line and the text at each of these offsets, which are in order. It takes a block at a time."""
+        done = 0
+        while done < len(offsets):
+            first = offsets[done]
+            block, start = self.store.block_around(first)
+            base = first - start
+            own = offsets[done : (done := bisect_left(offsets, base + len(block), done + 1))]
+            if self.line_numbers is not None or b"\0" in block:
+                yield from zip(map(self.line_at, own), map(self.text_at, own), strict=True)
+                continue
+            starts = [offset - base for offset in own]
+            lines = accumulate(map(block.count, repeat(b"\n"), starts, starts[1:]), initial=self.line_at(first))
+            texts = [
+                block[start : end.start()].decode("utf-8", "replace").rstrip("\r\n")
+                if end
+                else self.text_at(base + start)
+                for start, end in zip(starts, map(self._ends.search, repeat(block), starts), strict=True)
+            ]
+            yield from zip(lines, texts, strict=True)
 
     # Time
 
