@@ -9,7 +9,7 @@ from __future__ import annotations
 import heapq
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing
 from itertools import chain
 
 from condor_trace.correlate.ad_claims import believed
@@ -33,11 +33,10 @@ from condor_trace.model.pool import Pool
 from condor_trace.parsers.catalogue import Depth
 from condor_trace.parsers.kinds import EVENT_LOG, JOB_ADS
 from condor_trace.reading.log import ALWAYS, Log, Selection, by_time
-from condor_trace.reading.pieces import ReadPiece, read_here
 from condor_trace.reading.plan import Plan
 from condor_trace.reading.pool_logs import PoolLogs, has_matches_twice
 from condor_trace.reading.submit_hosts import SubmitHost
-from condor_trace.reading.workers import scanning_ahead
+from condor_trace.reading.workers import Workers
 
 _STARTER_SAMPLE = 1 << 15
 _JOINED_ON_THEIR_OWN = ("schedd", "shadow", JOB_ADS, EVENT_LOG, "dagman")
@@ -46,8 +45,7 @@ _JOINED_ON_THEIR_OWN = ("schedd", "shadow", JOB_ADS, EVENT_LOG, "dagman")
 class Correlator:
     def __init__(self, logs: PoolLogs, plan: Plan, workers: int = 0) -> None:
         self.logs, self.plan = logs, plan
-        self._workers = 0 if plan.partial else workers
-        self._read_piece: ReadPiece = read_here
+        self._workers = Workers(0 if plan.partial else workers)
         self.builder = PoolBuilder(logs.schedds, logs.hosts, plan.keeps, plan.window)
         self.builder.partial = plan.partial
         self._dags = DagJoin(self.builder)
@@ -55,20 +53,8 @@ class Correlator:
     def run(self, asked_for: JobSelector | None = None) -> Pool:
         """A job that is asked for, and that no line names, may be inferred from a sibling's request."""
         builder = self.builder
-        for host in self.logs.submit_hosts:
-            self._submit_host(host)
-        if not self.plan.partial:
-            self.logs.files.release_small_files()
-        self._dags.finish(self.logs.files)
-        self.plan.within = self.plan.period(builder.clock)
-        if not self.logs.are_only_records:
-            self._machines()
-        for log in self.logs.negotiators:
-            self._negotiator(log)
-        others = list(self.logs.other_daemons())
-        with self._expecting((log, self._selection(log)) for log in others):
-            for event in chain.from_iterable(map(self._read, others)):
-                builder.leave_unowned(event)
+        with closing(self._workers):
+            self._join_logs()
         builder.collector_ads += self.logs.collector_ads(builder.clock)
         self._note_coverage()
         if not any(builder.listed_jobs()) or any(log.sources[0].undated for log in self.logs.logs):
@@ -78,6 +64,22 @@ class Correlator:
         decide_states(builder)
         deque(self.plan.watch(join_stderr(builder, self.logs.files)), 0)
         return builder.finish()
+
+    def _join_logs(self) -> None:
+        for host in self.logs.submit_hosts:
+            self._submit_host(host)
+        if not self.plan.partial:
+            self.logs.files.release_small_files()
+        self._dags.finish(self.logs.files)
+        self.plan.within = self.plan.period(self.builder.clock)
+        if not self.logs.are_only_records:
+            self._machines()
+        for log in self.logs.negotiators:
+            self._negotiator(log)
+        others = list(self.logs.other_daemons())
+        self._expect((log, self._selection(log)) for log in others)
+        for event in chain.from_iterable(map(self._read, others)):
+            self.builder.leave_unowned(event)
 
     def _note_coverage(self) -> None:
         builder, until = self.builder, self.plan.within[1]
@@ -98,20 +100,17 @@ class Correlator:
         ends[True] += (ad.time - run.schedd.offset for run, ad in builder.runs_from_ads())
         builder.end = max(ends[True] or ends[False] or [each.time for each in builder.collector_ads], default=0)
 
-    @contextmanager
-    def _expecting(self, readings: Iterable[tuple[Log, Selection]]) -> Iterator[None]:
+    def _expect(self, readings: Iterable[tuple[Log, Selection]], at_once: bool = False) -> None:
         """Workers scan these meanwhile. What is then read in another way costs only time."""
         pieces = (piece for log, selection in readings for piece in log.pieces(self.plan.depth_of(log), selection))
-        with scanning_ahead(pieces, self._workers) as self._read_piece:
-            yield
-        self._read_piece = read_here
+        self._workers.expect(pieces, at_once)
 
     def _selection(self, log: Log) -> Selection:
         return self.plan.select(log, self.builder.schedds, self.builder.hosts)
 
     def _read(self, *logs: Log) -> Iterator[ev.Event]:
         plan = self.plan
-        streams = [log.events(plan.depth_of(log), self._selection(log), self._read_piece) for log in logs]
+        streams = [log.events(plan.depth_of(log), self._selection(log), self._workers.read) for log in logs]
         return plan.watch(streams[0] if len(streams) == 1 else iter(heapq.merge(*streams, key=by_time)))
 
     def _records(self, log: Log, schedd: Schedd) -> Iterator[ev.Event]:
@@ -130,11 +129,11 @@ class Correlator:
         join = SubmitJoin(builder, schedd)
         together = host.of("schedd", "shadow")
         others = [log for log in host.logs if log.daemon not in _JOINED_ON_THEIR_OWN]
-        with self._expecting((log, self._selection(log)) for log in together + others):
-            if together:
-                join.run(self._read(*together))
-            for log in others:
-                join.run(self._read(log))
+        self._expect((log, self._selection(log)) for log in together + others)
+        if together:
+            join.run(self._read(*together))
+        for log in others:
+            join.run(self._read(log))
         join.drop_refused_jobs()
         # Ads come first: they know when a shadow began, and which jobs have none.
         for log in host.of(JOB_ADS, EVENT_LOG):
@@ -154,14 +153,20 @@ class Correlator:
             if claim.machine:
                 claim.machine = hosts.add(hosts.name_of(claim.machine)).name
                 claims.setdefault(claim.machine, []).append(claim)
-        joins = [
-            (MachineJoin(builder, machine, list(attempts.get(machine.name, ())), claims.get(machine.name, [])), logs)
-            for machine, logs in self.logs.machine_logs(attempts, claims)
-        ]
-        readings = ((log, self._sample(join, log) or self._selection(log)) for join, logs in joins for log in logs)
-        with self._expecting(readings):
-            for join, logs in joins:
-                self._machine(join, logs)
+        joins: list[tuple[MachineJoin, list[Log]]] = []
+
+        def readings() -> Iterator[tuple[Log, Selection]]:
+            for machine, logs in self.logs.machine_logs(attempts, claims):
+                name = machine.name
+                join = MachineJoin(builder, machine, list(attempts.get(name, ())), claims.get(name, []))
+                joins.append((join, logs))
+                yield from ((log, self._sample(join, log) or self._selection(log)) for log in logs)
+
+        expected = readings()
+        self._expect(expected, at_once=True)  # the first machines are scanned while the others' clocks are found
+        deque(expected, 0)
+        for join, logs in joins:
+            self._machine(join, logs)
 
     def _sample(self, join: MachineJoin, log: Log) -> Selection | None:
         """Of a healthy slot's StarterLog, the first jobs are enough to compare an ailing one with."""
@@ -175,7 +180,7 @@ class Correlator:
             if log.daemon == "starter":
                 join.machine.has_starter_logs = True
                 sample = self._sample(join, log)
-                events = log.events(Depth.KEY, sample, self._read_piece) if sample else self._read(log)
+                events = log.events(Depth.KEY, sample, self._workers.read) if sample else self._read(log)
                 StarterLogJoin(join, log.sources[0].slot).run(events)
                 continue
             if log.daemon == "startd":
@@ -191,5 +196,5 @@ class Correlator:
             self.plan.within = self.plan.period(log.clock)
         self.logs.align_negotiator(log)
         builder.negotiator_log = log.span or builder.negotiator_log
-        with self._expecting((each, self._selection(each)) for each in [log]):
-            NegotiationJoin(builder, has_matches_twice(log), self.plan.depth > Depth.KEY).run(self._read(log))
+        self._expect((each, self._selection(each)) for each in [log])
+        NegotiationJoin(builder, has_matches_twice(log), self.plan.depth > Depth.KEY).run(self._read(log))

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import accumulate, compress, count, filterfalse
-from operator import add
+from itertools import compress, count, filterfalse
 
 from condor_trace.model import events as ev
 from condor_trace.parsers.catalogue import continuation
@@ -57,8 +56,11 @@ class Sieve:
         if len(self._sound) > _MOST_SHAPES:
             self._sound.clear()
         self._sound.update(shape for shape in shapes - suspects if len(shape) <= _LONGEST_SHAPE)
-        starts = map(add, accumulate(map(len, lines), initial=-1), count())
-        return compress(starts, map(suspects.__contains__, lines)) if suspects else iter(())
+        newline, done = -1, 0
+        for number in compress(count(), map(suspects.__contains__, lines)) if suspects else ():
+            newline += sum(map(len, lines[done:number])) + number - done
+            done = number
+            yield newline
 
 
 def _failures_among(lines: bytes) -> Iterator[bytes]:

@@ -183,7 +183,7 @@ CATALOGUE = Catalogue(
     common.LONG_LIVED,
     ROUTINE + common.ROUTINE,
     ["Prefetch summary: ", *common.HARMLESS],
-    frequent=(ev.Rejected, ev.Requested, ev.Matched),
+    frequent=(ev.TurnStarted, ev.Requested, ev.Rejected, ev.Matched, ev.MatchSent),
     pairs=[_REQUEST_REJECTED],
 )
 ONLY_IN_FULL_LOG = (ev.CycleStarted, ev.CycleEnded, ev.TurnStarted, ev.Requested, ev.MatchSent, ev.RequestsEnded)

@@ -3,17 +3,18 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
-from itertools import groupby, repeat
-from operator import itemgetter, methodcaller
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property
+from itertools import chain, repeat
+from operator import add, itemgetter
+from typing import cast
 
 from condor_trace.model import events as ev
 from condor_trace.parsers.catalogue import Catalogue, Depth, Message, OntoClock, Wanted
 from condor_trace.parsers.common import FATAL_RUN_ON
 from condor_trace.parsers.complaints import Sieve, with_last_error
 from condor_trace.parsers.tables import Column, Table, columns_of, in_file_order
-from condor_trace.parsers.wording import Convert, form_of, opening, translate
+from condor_trace.parsers.wording import Convert, as_a_tree, form_of, opening, translate
 from condor_trace.sources.source import Range, Source
 
 _FLAGS = r"(?:\(fd:\d+\) |)(?:\(pid:%s\) |)(?:\((?:[tc]id:|bt:|D_)[^)\n]*\) (?:\((?:cid:|bt:|D_)[^)\n]*\) )*|)"
@@ -23,24 +24,29 @@ _Found = re.Match[bytes]
 class _Branch:
     """Turns the matches of one message into a table."""
 
-    def __init__(self, message: Message, header: Sequence[str], last_group: int, is_frequent: bool) -> None:
-        self._message, self._opening_group = message, len(header) + 2
-        pattern, own = translate(message.kind, message.wording)
+    def __init__(self, message: Message, header: Sequence[str], last_group: int | None) -> None:
+        """`last_group` is the one that names a frequent message. A rare one is matched again by its own pattern."""
+        self.message, self._opening_group = message, len(header) + 2
+        self._pattern, own = translate(message.kind, message.wording)
         self._fields = [(name, form_of(message.kind, name).convert) for name in header] + own
-        own_groups = range(last_group - len(own), last_group) if is_frequent else ()
+        own_groups = range(last_group - len(own), last_group) if last_group else ()
         self._groups = [itemgetter(group) for group in (*range(2, self._opening_group), *own_groups)]
-        self._rematch = re.compile(pattern.encode()).match if own and not is_frequent else None
+        self._needs_rematch = bool(own) and not last_group
 
-    def table(self, matches: list[_Found], times: list[float], source: Source, base: int) -> Table:
-        message, chunk = self._message, matches[0].string
+    @cached_property
+    def match(self) -> Callable[[bytes, int], _Found | None]:
+        return re.compile(self._pattern.encode()).match
+
+    def table(self, matches: Sequence[_Found], times: Sequence[float], source: Source, base: int) -> Table:
+        message, chunk = self.message, matches[0].string
         texts: list[Sequence[bytes | None]] = [list(map(group, matches)) for group in self._groups]
-        if self._rematch:
-            again = map(self._rematch, repeat(chunk), map(methodcaller("end", self._opening_group), matches))
+        if self._needs_rematch:
+            again = map(self.match, repeat(chunk), map(re.Match.end, matches, repeat(self._opening_group)))
             texts += zip(*map(re.Match.groups, filter(None, again)), strict=True)
         starts = map(re.Match.start, matches)
         if message.is_pair:
             starts = map(chunk.rfind, repeat(b"\n"), starts, map(re.Match.end, matches))
-        columns = [Column("offset", list(map(base.__add__, starts))), Column("time", times)]
+        columns = [Column("offset", list(map(add, starts, repeat(base)))), Column("time", times)]
         columns += [_column(*field, own) for field, own in zip(self._fields, texts, strict=True) if not _is_empty(own)]
         table = Table(message.kind, len(matches), columns)
         if message.refine:
@@ -55,15 +61,15 @@ def _is_empty(texts: Sequence[bytes | None]) -> bool:
 
 def _column(field: str, convert: Convert, texts: Sequence[bytes | None]) -> Column:
     if all(texts):
-        return Column(field, list(map(convert, filter(None, texts))))
+        return Column(field, list(map(convert, cast(Sequence[bytes], texts))))
     return Column(field, [convert(text) for text in texts if text is not None], [text is not None for text in texts])
 
 
 class _Scanner:
     """Group 1 is the stamp, the header's fields follow, and then an empty group marks where the message begins.
 
-    Each group slows every match, so only frequent messages have groups for their fields here. A rare one is
-    matched again by its own pattern.
+    Each group slows every match, so only frequent messages have groups here: one for each field, and an empty one
+    that names the message. Opening with that one would cost the engine its quick test of a branch's first letter.
     """
 
     def __init__(self, catalogue: Catalogue, stamp: bytes, wanted: Wanted, of_suspects: bool) -> None:
@@ -71,7 +77,7 @@ class _Scanner:
         typed = catalogue.typed(wanted)
         if of_suspects:
             typed = catalogue.typed(Depth.DETAIL) if wanted is Depth.KEY else []
-        typed.sort(key=lambda message: opening(message.wording)[:1] or b"~")
+        typed.sort(key=lambda message: not opening(message.wording))
         harmless = [Message(ev.Routine, each, "", {}) for each in catalogue.harmless or ()]
         rest = []
         if of_suspects:
@@ -80,37 +86,56 @@ class _Scanner:
             routine = (Message(ev.Routine, each, "", {}) for each in catalogue.routine)
             rest = [*harmless, *routine, Message(ev.Unknown, "", "", {})]
         self._header = ["pid", *catalogue.prefix_fields] if catalogue.logs_pid else catalogue.prefix_fields
-        self._frequent = catalogue.frequent
-        self._messages: dict[int, Message] = {}
+        self._messages = typed + rest
+        frequent = {*catalogue.frequent, ev.Routine, ev.Unknown, ev.Complaint}
+        branches = [_branch_pattern(each, index, each.kind in frequent) for index, each in enumerate(self._messages)]
+        choices = as_a_tree(branches) if branches else "(?!)"
+        self.pattern = re.compile(rb"\n%b()%b" % (_header_of(catalogue, stamp), choices.encode()))
+        self._named = {group: int(name[1:]) for name, group in self.pattern.groupindex.items()}
+        self._rare: defaultdict[bytes, list[tuple[bytes, int]]] = defaultdict(list)
+        """By its first letter, if it has one: the opening and the index of each message that no group names."""
+        for index, message in enumerate(self._messages):
+            if message.kind not in frequent:
+                self._rare[opening(message.wording)[:1]].append((opening(message.wording), index))
         self._branches: dict[int, _Branch] = {}
-        group, patterns = len(self._header) + 2, []
-        for message in typed + rest:
-            pattern, fields = translate(message.kind, message.wording, message.kind in self._frequent)
-            group += len(fields) + 1
-            # An empty group ends each branch and names it. Opening with one would cost the engine its
-            # quick test of a branch's first letter.
-            patterns.append(pattern + "()")
-            self._messages[group] = message
-        choices = "|".join(_by_first_letter(patterns[: len(typed)]) + patterns[len(typed) :]) or "(?!)"
-        self.pattern = re.compile(rb"\n%b()(?:%b)" % (_header_of(catalogue, stamp), choices.encode()))
 
     def kind_of(self, found: _Found) -> type[ev.Event]:
-        return self._messages[found.lastindex or 0].kind
+        return self._messages[self._index_of(found)].kind
 
     def tables(self, matches: list[_Found], times: list[float], source: Source, base: int) -> list[Table]:
-        rows: dict[int, list[int]] = defaultdict(list)
+        by_group: defaultdict[int | None, list[int]] = defaultdict(list)
         for row, found in enumerate(matches):
-            rows[found.lastindex or 0].append(row)
+            by_group[found.lastindex].append(row)
+        rows = {index: by_group.pop(group) for group, index in self._named.items() if group in by_group}
+        for row in chain.from_iterable(by_group.values()):
+            rows.setdefault(self._index_of(matches[row]), []).append(row)
         return [
-            self._branch(group).table([matches[row] for row in own], [times[row] for row in own], source, base)
-            for group, own in rows.items()
+            self._branch(index).table([matches[row] for row in own], [times[row] for row in own], source, base)
+            for index, own in rows.items()
         ]
 
-    def _branch(self, last_group: int) -> _Branch:
-        if last_group not in self._branches:
-            message = self._messages[last_group]
-            self._branches[last_group] = _Branch(message, self._header, last_group, message.kind in self._frequent)
-        return self._branches[last_group]
+    def _index_of(self, found: _Found) -> int:
+        last_group = found.lastindex or 0
+        if last_group in self._named:
+            return self._named[last_group]
+        chunk, start = found.string, found.end(last_group)
+        for text, index in chain(self._rare[chunk[start : start + 1]], self._rare[b""]):
+            if chunk.startswith(text, start) and self._branch(index).match(chunk, start):
+                return index
+        raise AssertionError("the scanner's pattern is made of these messages")
+
+    def _branch(self, index: int) -> _Branch:
+        if index not in self._branches:
+            last_group = self.pattern.groupindex.get(f"m{index}")
+            self._branches[index] = _Branch(self._messages[index], self._header, last_group)
+        return self._branches[index]
+
+
+def _branch_pattern(message: Message, index: int, is_frequent: bool) -> tuple[str, str]:
+    """Its literal opening, and the pattern of what follows."""
+    text = opening(message.wording).decode()
+    rest, _ = translate(message.kind, message.wording.removeprefix(text), is_frequent)
+    return text, f"{rest}(?P<m{index}>)" if is_frequent else rest
 
 
 _scanners: dict[tuple[Catalogue, bytes, Wanted, bool], _Scanner] = {}
@@ -119,12 +144,6 @@ _scanners: dict[tuple[Catalogue, bytes, Wanted, bool], _Scanner] = {}
 def _scanner_for(catalogue: Catalogue, source: Source, wanted: Wanted, of_suspects: bool = False) -> _Scanner:
     key = (catalogue, source.stamps.pattern, wanted, of_suspects)
     return _scanners.get(key) or _scanners.setdefault(key, _Scanner(*key))
-
-
-def _by_first_letter(branches: list[str]) -> list[str]:
-    """Sorted branches that begin alike become one, so that the engine tries a few and not all."""
-    grouped = groupby(branches, key=lambda branch: branch[0] if branch[0].isalpha() else "")
-    return [f"{letter}(?:{'|'.join(each[len(letter) :] for each in own)})" for letter, own in grouped]
 
 
 def scan(
@@ -199,7 +218,7 @@ def _sieve_for(catalogue: Catalogue, stamp: bytes) -> Sieve:
 
 
 def _header_of(catalogue: Catalogue, stamp: bytes) -> bytes:
-    flags = _FLAGS % (r"(\d{1,10})" if catalogue.logs_pid else r"\d+")
+    flags = _FLAGS % ("([0-9]{1,10}+)" if catalogue.logs_pid else "[0-9]++")
     return rb"(?>(%b) *+%b%b[ \t]*+)" % (stamp, flags.encode(), catalogue.prefix.encode())
 
 

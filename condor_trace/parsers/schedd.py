@@ -360,7 +360,16 @@ CATALOGUE = Catalogue(
         "ERROR: Shadow exited with exception code",
         *common.HARMLESS,
     ],
-    frequent=(ev.Transformed, ev.ShadowStarted, ev.ClaimReused, ev.ShadowRecycled, ev.ShadowEnded),
+    frequent=(
+        ev.Transformed,
+        ev.RunCounted,
+        ev.ShadowStarted,
+        ev.ClaimReused,
+        ev.ShadowRecycled,
+        ev.ShadowEnded,
+        ev.ClaimDropped,
+        ev.NegotiationFinished,
+    ),
 )
 AUDIT = Catalogue(
     [

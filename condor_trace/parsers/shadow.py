@@ -148,5 +148,12 @@ CATALOGUE = Catalogue(
     PREFIX,
     ("job", "pid"),
     logs_pid=True,
-    frequent=(ev.ActivationAccepted, ev.Terminated, ev.DaemonExited),
+    frequent=(
+        ev.ShadowInitialized,
+        ev.ActivationAccepted,
+        ev.TransferDone,
+        ev.Terminated,
+        ev.ShadowSwitching,
+        ev.DaemonExited,
+    ),
 )

@@ -316,5 +316,5 @@ CATALOGUE = Catalogue(
     HARMLESS + common.HARMLESS,
     PREFIX,
     ("slot", "job"),
-    frequent=(ev.ActivationRequested, ev.JobAssigned),
+    frequent=(ev.ActivationRequested, ev.JobAssigned, ev.SlotChanged, ev.Deactivated, ev.StarterExited),
 )

@@ -9,10 +9,11 @@ _LOCAL_UNIVERSE_PREFIX = r"(?:\((\d{1,10}\.\d{1,10})\) |)"
 _LOOK_BACK = 4096
 
 
-def _note_an_order(event: ev.ProcessExited, _chunk: bytes, _position: int) -> dict[str, bool]:
-    source = source_of(event)
+def _note_an_order(event: ev.ProcessExited, chunk: bytes, position: int) -> dict[str, bool]:
     start = max(0, event.offset - _LOOK_BACK)
-    run = source.store.read(start, event.offset - start).rpartition(b"Create_Process succeeded")[2]
+    size, line = event.offset - start, chunk.rfind(b"\n", 0, position) + 1
+    before = chunk[line - size : line] if size < line else source_of(event).store.read(start, size)
+    run = before.rpartition(b"Create_Process succeeded")[2]
     return {"was_ordered": True} if b"ShutdownGraceful all jobs" in run or b"ShutdownFast all jobs" in run else {}
 
 
@@ -154,5 +155,12 @@ CATALOGUE = Catalogue(
     _LOCAL_UNIVERSE_PREFIX,
     ("job",),
     logs_pid=True,
-    frequent=(ev.StarterTookJob, ev.ProcessExited, ev.WrapperUsed),
+    frequent=(
+        ev.DaemonStarted,
+        ev.TransferDone,
+        ev.StarterTookJob,
+        ev.WrapperUsed,
+        ev.ProcessStarted,
+        ev.ProcessExited,
+    ),
 )

@@ -91,7 +91,8 @@ def _quotes(events: list[ev.Event]) -> Iterator[tuple[int, str]]:
 def _fields(event: ev.Event) -> dict[str, Any]:
     fields = event.__dict__.copy()
     del fields["source"], fields["offset"], fields["time"]
-    for name in _not_as_they_are(type(event)):
+    kind: Any = type(event)
+    for name in _not_as_they_are(kind):
         if name in _NOT_SHOWN:
             fields.pop(name, None)
         elif name in fields:

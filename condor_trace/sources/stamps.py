@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from condor_trace.model.clock import wall_moment, wall_seconds
@@ -13,8 +13,8 @@ _MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct",
 _TIME = r"\d\d:\d\d:\d\d"
 # `(?:x|)` in place of `(?:x)?` here and in the headers: the regex engine passes over it several times faster.
 _BUILT_IN = (
-    r"(?:[0-9/]{8} [0-9:]{8}(?= [^+-])|"  # the usual forms, in the fewest steps
-    r"[0-9]{4}-[0-9][0-9]-[0-9][0-9] [0-9:]{8}(?= [^+-])|"
+    r"(?:[0-9/]{8}+ [0-9:]{8}+(?= [^+-])|"  # the usual forms, in the fewest steps
+    r"[0-9]{4}+-[0-9][0-9]-[0-9][0-9] [0-9:]{8}+(?= [^+-])|"
     rf"(?:\d\d?/\d\d?(?:/\d\d\d\d|/\d\d|) {_TIME}"
     rf"|\d{{4}}[-/]\d\d[-/]\d\d[T _]{_TIME}"
     rf"|\d\d\.\d\d\.\d{{4}} {_TIME}"
@@ -65,6 +65,10 @@ class StampFormat:
         self._minutes: dict[bytes, float] = {}
         """When each minute began, of the usual forms."""
 
+    def __reduce__(self) -> tuple[object, tuple[str | None]]:
+        """A worker process keeps its own memory of the stamps that it has read."""
+        return _shared_format, (self.custom,)
+
     def read(self, raw: bytes, near: float, day_first: bool) -> Stamp | None:
         """None for an impossible date. A date with no year falls in the nine months before `near`, or after it."""
         minute, second = self._minutes.get(raw[:-2]), SECONDS.get(raw[-2:])
@@ -93,6 +97,11 @@ class StampFormat:
             return parts and _from_parts(parts, near, day_first)
         except ValueError:
             return None
+
+
+@cache
+def _shared_format(custom: str | None) -> StampFormat:
+    return StampFormat(custom)
 
 
 def _translate(custom: str) -> str:

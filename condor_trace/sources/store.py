@@ -126,6 +126,10 @@ class SmallFiles(dict[DiskFile, bytes]):
         self._size += len(data)
         return data
 
+    def __reduce__(self) -> tuple[type[SmallFiles], tuple[()]]:
+        """A worker process that is sent a file reads it for itself."""
+        return SmallFiles, ()
+
     def clear(self) -> None:
         super().clear()
         self._size = 0
