@@ -215,8 +215,12 @@ class Logs:
 
     def events(self) -> Iterator[doc.Event]:
         """In time order; large input comes log by log, as it is read."""
+        return stream.pulled(self.send_events)
+
+    def send_events(self, send: stream.Send) -> None:
+        """Calls `send` with the same events, a list at a time. This is quicker, as it needs no second thread."""
         correlator = self._correlator(stream.StreamPlan())
-        yield from stream.log_by_log(correlator) if self._is_large() else stream.in_time_order(correlator)
+        (stream.log_by_log if self._is_large() else stream.in_time_order)(correlator, send)
         self._describe(correlator, correlator.builder.finish())  # it raises if the period held nothing
 
     def sources(self) -> doc.SourcesReport:

@@ -1,8 +1,9 @@
 """Every typed event, as the correlator passes it."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, compress, islice, repeat
+from operator import not_
 from queue import Queue
 
 from condor_trace.correlate.correlator import Correlator
@@ -12,17 +13,20 @@ from condor_trace.model.jobs import Schedd
 from condor_trace.parsers.catalogue import Depth
 from condor_trace.reading.plan import Plan
 from condor_trace.report import documents as doc
-from condor_trace.report.citing import Placed, event_documents
+from condor_trace.report.citing import Placed, event_documents, quotes_of
 from condor_trace.report.masking import masked_events
+from condor_trace.sources.source import Quote
 
-_BATCH = 500
-_DELAY = 1000
+Send = Callable[[list[doc.Event]], object]
+_BATCH = 250
+_DELAY = 1250
 """An event waits this many more, as a later line may be the first to name its job."""
 
 
 class StreamPlan(Plan):
     def __init__(self) -> None:
         super().__init__(Depth.DETAIL)
+        self.quotes = {}
 
     def machines(self, schedds: Sequence[Schedd], hosts: HostTable) -> None:
         """No rule will run, so each attempt's first line can make room for the machines' events.
@@ -39,43 +43,67 @@ class _Abandoned(Exception):
     """The reader has stopped."""
 
 
-def _documents(correlator: Correlator, events: Iterable[ev.Event]) -> list[doc.Event]:
+def _documents(correlator: Correlator, events: list[ev.Event]) -> list[doc.Event]:
     clocks = {source.path: host.schedd.clock for host in correlator.logs.submit_hosts for source in host.sources}
     builder, placed = correlator.builder, list[Placed]()
     placements, usual_clock = builder.placements, builder.clock
     assert placements is not None
+    events = [event for event in events if type(event) is not ev.Skipped]
     for read in events:
         if placement := placements.pop(read, None):
             event, job, attempt = placement
             placed.append((event, job, attempt, job.schedd.clock))
-        elif type(read) is not ev.Skipped:
+        else:
             placed.append((read, None, None, clocks.get(read.source.path, usual_clock)))
-    return masked_events(event_documents(placed, builder.inferred))
+    return masked_events(event_documents(placed, _quotes(events, correlator.plan.quotes or {}), builder.inferred))
 
 
-def in_time_order(correlator: Correlator) -> Iterator[doc.Event]:
+def _quotes(events: list[ev.Event], from_workers: dict[ev.Event, Quote]) -> list[Quote]:
+    quotes = list(map(from_workers.pop, events, repeat(None)))
+    others = quotes_of(list(compress(events, map(not_, quotes))))
+    return [quote or next(others) for quote in quotes]
+
+
+def in_time_order(correlator: Correlator, send: Send) -> None:
     seen: list[ev.Event] = []
     correlator.plan.record(seen)
     correlator.builder.placements = {}
     correlator.run()
     offsets = {s.path: host.schedd.offset for host in correlator.logs.submit_hosts for s in host.sources}
     seen.sort(key=lambda event: event.time - offsets.get(event.source.path, 0))
-    return iter(_documents(correlator, seen))
+    send(_documents(correlator, seen))
 
 
-def log_by_log(correlator: Correlator) -> Iterator[doc.Event]:
+def log_by_log(correlator: Correlator, send: Send) -> None:
+    waiting: list[ev.Event] = []
+
+    def batches(events: Iterator[ev.Event]) -> Iterator[list[ev.Event]]:
+        while batch := list(islice(events, _BATCH)):
+            yield batch
+            waiting.extend(batch)
+            if len(waiting) >= _DELAY + _BATCH:
+                send(_documents(correlator, waiting[:_BATCH]))
+                del waiting[:_BATCH]
+
+    correlator.plan.watch = lambda events: chain.from_iterable(batches(events))
+    correlator.builder.placements = {}
+    correlator.run()
+    send(_documents(correlator, waiting))
+
+
+def pulled(push: Callable[[Send], None]) -> Iterator[doc.Event]:
     """The correlator pushes and the reader pulls, so the first runs in a thread, a few batches ahead."""
     batches: Queue[list[doc.Event] | BaseException | None] = Queue(4)
     abandoned = threading.Event()
 
-    def send(events: Iterable[ev.Event]) -> None:
-        batches.put(_documents(correlator, events))
+    def send(events: list[doc.Event]) -> None:
+        batches.put(events)
         if abandoned.is_set():
             raise _Abandoned
 
     def work() -> None:
         try:
-            _run(correlator, send)
+            push(send)
             batches.put(None)
         except _Abandoned:
             pass
@@ -93,20 +121,3 @@ def log_by_log(correlator: Correlator) -> Iterator[doc.Event]:
         abandoned.set()
         while not batches.empty():
             batches.get()
-
-
-def _run(correlator: Correlator, send: Callable[[Iterable[ev.Event]], None]) -> None:
-    waiting: list[ev.Event] = []
-
-    def batches(events: Iterator[ev.Event]) -> Iterator[list[ev.Event]]:
-        while batch := list(islice(events, _BATCH)):
-            yield batch
-            waiting.extend(batch)
-            if len(waiting) >= _DELAY + _BATCH:
-                send(waiting[:_BATCH])
-                del waiting[:_BATCH]
-
-    correlator.plan.watch = lambda events: chain.from_iterable(batches(events))
-    correlator.builder.placements = {}
-    correlator.run()
-    send(waiting)

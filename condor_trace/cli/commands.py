@@ -197,7 +197,7 @@ def events(as_json: bool, **reading: Any) -> None:
     from condor_trace.render.data import json_lines
 
     with opened(**reading, quiet=sys.stdout.isatty()) as logs:
-        sys.stdout.writelines(json_lines(logs.events()))
+        logs.send_events(lambda events: sys.stdout.writelines(json_lines(events)))
 
 
 @group.command()

@@ -45,7 +45,7 @@ _JOINED_ON_THEIR_OWN = ("schedd", "shadow", JOB_ADS, EVENT_LOG, "dagman")
 class Correlator:
     def __init__(self, logs: PoolLogs, plan: Plan, workers: int = 0) -> None:
         self.logs, self.plan = logs, plan
-        self._workers = Workers(0 if plan.partial else workers)
+        self._workers = Workers(0 if plan.partial else workers, plan.quotes)
         self.builder = PoolBuilder(logs.schedds, logs.hosts, plan.keeps, plan.window)
         self.builder.partial = plan.partial
         self._dags = DagJoin(self.builder)

@@ -53,5 +53,11 @@ def columns_of(rows: Sequence[dict[str, Any]]) -> list[Column]:
     return [Column(name, [row[name] for row in rows if name in row], [name in row for row in rows]) for name in fields]
 
 
+def offsets_in(tables: Iterable[Table]) -> list[int]:
+    """Those of the events that `in_file_order` gives."""
+    columns = (column for table in tables for column in table.columns if column.field == "offset")
+    return sorted(chain.from_iterable(cast(Sequence[int], column.values) for column in columns))
+
+
 def in_file_order(tables: Iterable[Table], source: ev.Place) -> list[ev.Event]:
     return sorted(chain.from_iterable(table.events(source) for table in tables), key=_by_offset)

@@ -14,6 +14,7 @@ from condor_trace.reading.files import InputFiles
 from condor_trace.reading.log import ALWAYS, Log, Selection
 from condor_trace.reading.pool_logs import PoolLogs
 from condor_trace.reading.submit_hosts import SubmitHost
+from condor_trace.sources.source import Quote
 
 DEFAULT_WINDOW = 3.0
 
@@ -41,6 +42,8 @@ class Plan:
         """Whether a job that ran once and succeeded may be read as one event."""
         self.watch: Callable[[Iterator[ev.Event]], Iterator[ev.Event]] = lambda events: events
         """Sees every event on its way to the joins."""
+        self.quotes: dict[ev.Event, Quote] | None = None
+        """If it is set, workers add the quote of each event that they scan."""
 
     def record(self, seen: list[ev.Event]) -> None:
         """Makes this list that of every event read."""

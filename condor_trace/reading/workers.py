@@ -15,8 +15,9 @@ from condor_trace.model.errors import TraceError
 from condor_trace.parsers.catalogue import OntoClock
 from condor_trace.parsers.kinds import CATALOGUES
 from condor_trace.parsers.scanner import scan_to_tables
-from condor_trace.parsers.tables import in_file_order
+from condor_trace.parsers.tables import in_file_order, offsets_in
 from condor_trace.reading.pieces import PIECE, Piece, is_divisible, read_here
+from condor_trace.sources.source import Quote, Source
 from condor_trace.sources.store import DiskFile
 
 if TYPE_CHECKING:
@@ -31,8 +32,8 @@ _NICENESS = 3
 """Where cores are few, the joins go first."""
 
 _Task = list[tuple[Piece, OntoClock]]
-_Scanned = bytes | None
-"""The pickled tables of each chunk of a piece. None leaves the piece to the main process, which reports its flaw."""
+_Scanned = list[bytes] | None
+"""For each chunk of a piece, its tables and quotes, pickled. None leaves a piece with a flaw to the main process."""
 
 
 def usual_count() -> int:
@@ -43,7 +44,9 @@ def usual_count() -> int:
 class Workers:
     """They are forked once, while the main process is still small, and only if there is enough to scan."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, quotes: dict[ev.Event, Quote] | None = None) -> None:
+        """`quotes` fills with that of each event that they scan."""
+        self._quotes = quotes
         self._count = count if hasattr(os, "fork") else 0
         self._tasks: list[_Task] = []
         self._unfilled: _Task = []
@@ -83,9 +86,14 @@ class Workers:
             self._submit(range(task, min(task + _TASKS_AHEAD, len(self._tasks))))
             if task in self._results and not self._results[task].exception():  # its worker may have been killed
                 scanned = self._results[task].result().pop(index)
-        if scanned is None:
-            return read_here(piece, onto)
-        return (in_file_order(tables, piece.source) for tables in pickle.loads(scanned))
+        return read_here(piece, onto) if scanned is None else self._events(scanned, piece.source)
+
+    def _events(self, scanned: list[bytes], source: Source) -> Iterator[list[ev.Event]]:
+        for tables, quotes in map(pickle.loads, scanned):
+            events = in_file_order(tables, source)
+            if self._quotes is not None:
+                self._quotes.update(zip(events, quotes, strict=True))
+            yield events
 
     def _submit(self, tasks: range) -> None:
         if not self._count or self._bytes_expected < WORTH_WORKERS:
@@ -94,7 +102,7 @@ class Workers:
             executor = self._executor or self._start()
             for number in tasks:
                 if number not in self._results:
-                    self._results[number] = executor.submit(_scan, self._tasks[number])
+                    self._results[number] = executor.submit(_scan, self._tasks[number], self._quotes is not None)
         except (OSError, RuntimeError):  # a limit on processes costs only time
             self._count, self._results = 0, {}
 
@@ -135,15 +143,17 @@ def _become_a_worker() -> None:
     Thread(target=end_with_the_parent, daemon=True).start()
 
 
-def _scan(task: _Task) -> dict[int, _Scanned]:
-    return {index: _tables_of(*each) for index, each in enumerate(task)}
+def _scan(task: _Task, with_quotes: bool) -> dict[int, _Scanned]:
+    return {index: _scan_piece(piece, onto, with_quotes) for index, (piece, onto) in enumerate(task)}
 
 
-def _tables_of(piece: Piece, onto: OntoClock) -> _Scanned:
+def _scan_piece(piece: Piece, onto: OntoClock, with_quotes: bool) -> _Scanned:
     source, start, end, wanted = piece
-    flaws = len(source.flaws)
+    flaws, chunks = len(source.flaws), []
     try:
-        chunks = list(scan_to_tables(CATALOGUES[source.daemon], source, [(start, end)], wanted, onto))
+        for tables in scan_to_tables(CATALOGUES[source.daemon], source, [(start, end)], wanted, onto):
+            quotes = list(source.quotes(offsets_in(tables))) if with_quotes else []
+            chunks.append(pickle.dumps((tables, quotes)))
     except TraceError:
         return None
-    return pickle.dumps(chunks) if len(source.flaws) == flaws else None
+    return chunks if len(source.flaws) == flaws else None

@@ -19,7 +19,7 @@ _COLUMNS = (
     "cause", "arguments",
 )  # fmt: skip
 _FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\n")
-_BLOCK = 200
+_BLOCK = 250
 _encoder = msgspec.json.Encoder()
 
 

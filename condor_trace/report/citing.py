@@ -2,8 +2,8 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence, Set
-from functools import cache, lru_cache
+from collections.abc import Iterable, Iterator, Sequence, Set
+from functools import lru_cache
 from inspect import isclass
 from math import floor, inf
 from operator import attrgetter
@@ -12,9 +12,10 @@ from typing import Any, get_origin
 from condor_trace.model import events as ev
 from condor_trace.model.clock import Clock
 from condor_trace.model.jobs import Attempt, Timeline
+from condor_trace.model.names import Address
 from condor_trace.model.pool import Pool
 from condor_trace.report import documents as doc
-from condor_trace.sources.source import source_of
+from condor_trace.sources.source import Quote, source_of
 
 _NOT_SHOWN = frozenset({"attributes", "analysis", "queued", "connection"})
 _PHASES: tuple[tuple[type[ev.Event], ...], ...] = (
@@ -42,6 +43,9 @@ _iso = lru_cache(maxsize=1 << 13)(Clock.iso)
 _offset = attrgetter("offset")
 
 Placed = tuple[ev.Event, Timeline | None, Attempt | None, Clock]
+_Form = tuple[str, list[str], list[str]]
+"""Of a kind of event: its name, the fields that are left out, and those that are tuples."""
+_FORMS: dict[type[ev.Event], _Form] = {}
 
 
 def cite(event: ev.Event, pool: Pool) -> doc.Citation:
@@ -54,64 +58,61 @@ def cite(event: ev.Event, pool: Pool) -> doc.Citation:
     }
 
 
-def event_documents(placed: Sequence[Placed], inferred: Set[ev.Event]) -> list[doc.Event]:
-    quotes = _quotes([event for event, _, _, _ in placed])
-    return [
-        {
-            "schema": 1,
-            "time": _iso(clock, event.time),
-            "daemon": event.source.daemon,
-            "host": event.source.host,
-            "kind": event.kind(),
-            "job": job.id if job else event.job,
-            "schedd": job.schedd.name if job else None,
-            "attempt": attempt.number if attempt else None,
-            "fields": _fields(event),
-            "path": event.source.path,
-            "line": line,
-            "text": text,
-            "basis": "inferred" if event in inferred else "logged",
-        }
-        for (event, job, attempt, clock), (line, text) in zip(placed, quotes, strict=True)
-    ]
+def event_documents(placed: Iterable[Placed], quotes: Iterable[Quote], inferred: Set[ev.Event]) -> list[doc.Event]:
+    documents: list[doc.Event] = []
+    for (event, job, attempt, clock), (line, text) in zip(placed, quotes, strict=True):
+        fields = event.__dict__.copy()
+        source, _, time = fields.pop("source"), fields.pop("offset"), fields.pop("time")
+        kind, left_out, tuples = _FORMS.get(type(event)) or _learn_form(type(event))
+        for name in left_out:
+            fields.pop(name, None)
+        for name in tuples:
+            if name in fields:
+                fields[name] = _plain(fields[name])
+        documents.append(
+            {
+                "schema": 1,
+                "time": _iso(clock, time),
+                "daemon": source.daemon,
+                "host": source.host,
+                "kind": kind,
+                "job": job.id if job else event.job,
+                "schedd": job.schedd.name if job else None,
+                "attempt": attempt.number if attempt else None,
+                "fields": fields,
+                "path": source.path,
+                "line": line,
+                "text": text,
+                "basis": "inferred" if event in inferred else "logged",
+            }
+        )
+    return documents
 
 
-def _quotes(events: list[ev.Event]) -> Iterator[tuple[int, str]]:
-    """Each one's line and text. A file gives them more quickly all at once, and in its own order."""
+def quotes_of(events: Sequence[ev.Event]) -> Iterator[Quote]:
+    """A file gives them more quickly all at once, and in its own order."""
     by_source: defaultdict[ev.Place, list[ev.Event]] = defaultdict(list)
     for event in events:
         by_source[event.source].append(event)
-    quotes: dict[ev.Event, tuple[int, str]] = {}
+    quotes: dict[ev.Event, Quote] = {}
     for own in by_source.values():
         own.sort(key=_offset)
         quotes.update(zip(own, source_of(own[0]).quotes(list(map(_offset, own))), strict=True))
     return map(quotes.__getitem__, events)
 
 
-def _fields(event: ev.Event) -> dict[str, Any]:
-    fields = event.__dict__.copy()
-    del fields["source"], fields["offset"], fields["time"]
-    kind: Any = type(event)
-    for name in _not_as_they_are(kind):
-        if name in _NOT_SHOWN:
-            fields.pop(name, None)
-        elif name in fields:
-            fields[name] = _plain(fields[name])
-    return fields
-
-
-@cache
-def _not_as_they_are(kind: Any) -> list[str]:
-    """The fields that are left out, and those that are tuples."""
+def _learn_form(kind: type[ev.Event]) -> _Form:
     types = {name: get_origin(hint) or hint for name, hint in kind.field_types().items()}
-    return [name for name, own in types.items() if name in _NOT_SHOWN or (isclass(own) and issubclass(own, tuple))]
+    tuples = [name for name, own in types.items() if isclass(own) and issubclass(own, tuple)]
+    return _FORMS.setdefault(kind, (kind.kind(), [name for name in types if name in _NOT_SHOWN], tuples))
 
 
-def _plain(value: object) -> object:
-    if not isinstance(value, tuple):
-        return value
-    names = getattr(value, "_fields", None)
-    return dict(zip(names, value, strict=True)) if names else [_plain(each) for each in value]
+def _plain(value: Any) -> object:
+    if type(value) is Address:  # by far the commonest
+        return {"ip": value.ip, "alias": value.alias, "endpoint": value.endpoint}
+    if type(value) is tuple:
+        return [_plain(each) for each in value]
+    return value._asdict() if hasattr(value, "_asdict") else value
 
 
 def in_true_order(job: Timeline) -> list[ev.Event]:

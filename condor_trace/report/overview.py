@@ -12,7 +12,7 @@ from condor_trace.model.jobs import Timeline
 from condor_trace.model.pool import Pool
 from condor_trace.report import documents as doc
 from condor_trace.report.chain import checks
-from condor_trace.report.citing import event_documents, in_true_order
+from condor_trace.report.citing import event_documents, in_true_order, quotes_of
 from condor_trace.report.daemons import daemon_documents
 from condor_trace.report.dag_verdicts import dag_verdict, only_dag
 from condor_trace.report.findings import (
@@ -113,12 +113,13 @@ def job_report(joined: JoinedLogs, job: Timeline, answered: Answer) -> doc.JobRe
     for finding in report["findings"] if dag else ():
         if label not in finding["jobs"]:  # what stops a node hurts its DAG too
             finding["jobs"].append(label)
+    placed = ((event, job, attempts[event], job.schedd.clock) for event in events)
     return {
         **report,
         "job": job_document(*shown, sorted({each.rule for each in alarms(findings)})),
         "checks": list(checks(answered.case, judged, findings)) if _waits(judged) and not is_a_paste else [],
         "steps": steps(job, events, pool),
-        "events": event_documents([(event, job, attempts[event], job.schedd.clock) for event in events], pool.inferred),
+        "events": event_documents(placed, quotes_of(events), pool.inferred),
     }
 
 

@@ -93,7 +93,7 @@ class Finder:
                 return
             self._seen.add(identity)
             if stat.S_ISREG(status.st_mode):
-                file = File(path, DiskFile(path, status, self.small_files), status.st_mtime)
+                file = File(path, DiskFile(path, status.st_size, status.st_ino, self.small_files), status.st_mtime)
                 (files if status.st_size or named else self.empty).append(file)
             elif stat.S_ISDIR(status.st_mode):
                 folder = "" if path == "." else path.rstrip(os.sep) + os.sep

@@ -31,6 +31,8 @@ _ENDS_AN_ATTRIBUTE = re.compile(rb"\n")
 _TIMED = (Layout.DAEMON, Layout.EVENTS)
 
 Range = tuple[int, int]
+Quote = tuple[int, str]
+"""A record's line number and its text."""
 
 
 class RepeatedHour(NamedTuple):
@@ -216,8 +218,8 @@ class Source:
                 return text.decode(errors="replace").rstrip("\r\n")
             size *= 8
 
-    def quotes(self, offsets: Sequence[int]) -> Iterator[tuple[int, str]]:
-        """The line and the text at each of these offsets, which are in order. It takes a block at a time."""
+    def quotes(self, offsets: Sequence[int]) -> Iterator[Quote]:
+        """Of the records at these offsets, which are in order. It takes a block at a time."""
         done = 0
         while done < len(offsets):
             first = offsets[done]

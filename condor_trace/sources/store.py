@@ -76,9 +76,13 @@ def _block(store: Store, index: int) -> bytes:
 class DiskFile(Store):
     """Read to the size that it had when found. It is opened for each read, as a pool has thousands."""
 
-    def __init__(self, path: str, status: os.stat_result, kept: SmallFiles) -> None:
-        self.size, self._inode, self._kept = status.st_size, status.st_ino, kept
+    def __init__(self, path: str, size: int, inode: int, kept: SmallFiles) -> None:
+        self.size, self._inode, self._kept = size, inode, kept
         self._given = self._path = path
+
+    def __reduce__(self) -> tuple[object, tuple[str, int, int]]:
+        """A worker process that is sent a file again keeps its count of the lines."""
+        return _same_file, (self._path, self.size, self._inode)
 
     def read(self, offset: int, size: int) -> bytes:
         if self.size <= _TINY:
@@ -113,6 +117,11 @@ class DiskFile(Store):
         raise LostFile(self._given, "was rotated away or removed while it was being read")
 
 
+@lru_cache(maxsize=16)
+def _same_file(path: str, size: int, inode: int) -> DiskFile:
+    return DiskFile(path, size, inode, SmallFiles())
+
+
 class SmallFiles(dict[DiskFile, bytes]):
     """Their bytes, as each is searched, identified and then read. Once it is full, the newest makes way."""
 
@@ -125,10 +134,6 @@ class SmallFiles(dict[DiskFile, bytes]):
         self[file] = data
         self._size += len(data)
         return data
-
-    def __reduce__(self) -> tuple[type[SmallFiles], tuple[()]]:
-        """A worker process that is sent a file reads it for itself."""
-        return SmallFiles, ()
 
     def clear(self) -> None:
         super().clear()

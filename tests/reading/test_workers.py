@@ -58,7 +58,7 @@ def test_a_flaw_that_a_worker_meets_is_reported_once(tmp_path, read_here):
     assert report == Logs(folder).pool()
 
 
-def killed(_task):
+def killed(*_task):
     os.kill(os.getpid(), signal.SIGKILL)
 
 
@@ -96,10 +96,10 @@ import os, time
 from condor_trace.cli import main
 from condor_trace.reading import workers
 
-def scan(task):
+def scan(*task):
     os.write(1, b"scanning\\n")
     time.sleep(float(os.environ["PAUSE"]))
-    return real(task)
+    return real(*task)
 
 real, workers._scan, workers.WORTH_WORKERS = workers._scan, scan, 1
 main()
