@@ -13,9 +13,13 @@ def passing(refusals: Iterable[Refused]) -> set[tuple[Timeline | None, str | Non
     times: dict[tuple[Timeline | None, str | None], list[float]] = {}
     for job, machine, time in refusals:
         times.setdefault((job, machine), []).append(time)
-    return {(job, machine) for (job, machine), own in times.items() if job and _is_usually_taken(job, machine, own)}
+    taken: dict[tuple[Timeline | None, str | None], list[float]] = {}
+    for job in {job for job, _ in times if job}:
+        for attempt in job.attempts:
+            if not attempt.never_ran:
+                taken.setdefault((job, attempt.machine), []).append(attempt.began)
+    return {where for where, own in times.items() if _is_usually_taken(taken.get(where, []), own)}
 
 
-def _is_usually_taken(job: Timeline, machine: str | None, refused: list[float]) -> bool:
-    taken = [each.began for each in job.attempts if each.machine == machine and not each.never_ran]
+def _is_usually_taken(taken: list[float], refused: list[float]) -> bool:
     return len(taken) >= len(refused) and any(taken[0] < time < taken[-1] for time in refused)

@@ -15,7 +15,7 @@ def wall_seconds(moment: datetime) -> float:
 
 
 def wall_moment(seconds: float) -> datetime:
-    return _EPOCH + timedelta(seconds=seconds)
+    return _EPOCH + timedelta(0, seconds)
 
 
 class Clock(NamedTuple):
@@ -30,7 +30,7 @@ class Clock(NamedTuple):
         return wall_moment(time - HOUR * repeated)
 
     def iso(self, time: float) -> str:
-        return self.moment(time).isoformat(timespec="milliseconds" if time % 1 else "seconds")
+        return self.moment(time).isoformat("T", "milliseconds" if time % 1 else "seconds")
 
     def seconds(self, moment: datetime) -> float:
         """A moment with no zone is on this clock. This computer's zone stands in for an unknown one."""

@@ -157,8 +157,9 @@ class Attempt(HasEvidence):
         """Whether the submit host's lines show that the startd did not take it. This is known before `outcome` is."""
         if self.seen_by & ACCEPTED:
             return False
-        coded = any(run.code in REFUSAL_CODES for run in self.find_all(ev.RunRecord))
-        return self.status == NOT_STARTED or coded or bool(self.find(ev.ActivationRefused))
+        if self.status == NOT_STARTED or self.find(ev.ActivationRefused):
+            return True
+        return any(run.code in REFUSAL_CODES for run in self.find_all(ev.RunRecord))
 
     def contains(self, time: float, slack: float = 0) -> bool:
         began = not self.began_logged or self.began - slack <= time

@@ -55,12 +55,14 @@ def machine_of(slot: str) -> str:
     return slot.rpartition("@")[2]
 
 
+@lru_cache(maxsize=65536)
 def slot_label(slot: str) -> str | None:
     """`slot1_26` of `slot1_26@node7`. A single-slot machine has none."""
     label, at, _ = slot.partition("@")
     return label if at else None
 
 
+@lru_cache(maxsize=4096)
 def parent_label(label: str) -> str:
     """The partitionable slot that a dynamic slot was cut from."""
     return re.sub(r"(?<=\d)_\d+$", "", label)

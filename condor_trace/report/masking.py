@@ -37,7 +37,7 @@ _SECRETS: tuple[tuple[tuple[str, ...], str, str], ...] = (
     ),
     (("--",), rf"(?i)(--(?:[a-z]{{1,20}}-)?(?:{_SECRET_NAME}) )(?!-){_VALUE}", rf"\1{MASK}"),
 )  # fmt: skip
-_LONGEST_REMEMBERED = 500
+_LONGEST_REMEMBERED, _BLOCK = 500, 1000
 _ZEROS = bytes.maketrans(b"123456789", b"000000000")
 _compiled = cache(re.compile)
 
@@ -71,11 +71,13 @@ _DECODED = ("jobads", "eventlog", "stderr")
 
 def masked_events(events: list[doc.Event]) -> list[doc.Event]:
     """Quicker, for millions: the fields of a daemon's line come from its text, and few texts have a new shape."""
-    shapes = [event["text"].encode("utf-8", "replace").translate(_ZEROS) for event in events]
-    doubtful = {shape for shape in set(shapes) if len(shape) > _LONGEST_REMEMBERED or not _is_harmless(shape)}
-    for event, shape in zip(events, shapes, strict=True):
-        if event["daemon"] in _DECODED or (shape in doubtful and _mask(event["text"]) != event["text"]):
-            masked(event)
+    for start in range(0, len(events), _BLOCK):
+        block = events[start : start + _BLOCK]
+        shapes = [event["text"].encode("utf-8", "replace").translate(_ZEROS) for event in block]
+        doubtful = {shape for shape in set(shapes) if len(shape) > _LONGEST_REMEMBERED or not _is_harmless(shape)}
+        for event, shape in zip(block, shapes, strict=True):
+            if event["daemon"] in _DECODED or (shape in doubtful and _mask(event["text"]) != event["text"]):
+                masked(event)
     return events
 
 

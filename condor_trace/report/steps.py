@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from operator import attrgetter
 from typing import Literal, NamedTuple
@@ -25,6 +26,7 @@ _TELLING = (
     ev.JobAssigned, ev.RunRecord,
 )  # fmt: skip
 """The line of each file that stands for an attempt is the first of these that it has."""
+_RANKS: dict[type, int] = {ev.ReasonQuoted: 0} | {kind: rank for rank, kind in enumerate(_TELLING)}
 _OUTCOMES = {
     "unreachable": "could not reach the machine", "lost": "connection lost", "crashed": "a daemon died",
     "unknown": "started; its end is not in these logs", "held": "stopped for a hold", "removed": "stopped for removal",
@@ -35,6 +37,9 @@ _HAPPENINGS: dict[type, str] = {
     ev.GridResourceDown: "the grid resource is down", ev.Suspended: "suspended", ev.Continued: "continued",
     ev.DataflowSkipped: "skipped",
 }  # fmt: skip
+
+_STARTS_AND_ENDS = {ev.LocalJobStarted, ev.Executing, ev.Terminated, ev.ProcessExited}
+_OF_NEGOTIATION = {ev.Rejected, ev.Matched, ev.MatchSent}
 
 
 class _Row(NamedTuple):
@@ -59,7 +64,7 @@ class _Row(NamedTuple):
 def steps(job: Timeline, events: list[ev.Event], pool: Pool) -> list[doc.Step]:
     rows = sorted([*_attempts(job, events), *_claims(job), *_holds(job), *_happenings(job, events)], key=_moment)
     rows = [row for row in rows if not (row.lines and row.lines[0].source.undated)]
-    events = [event for event in events if not event.source.undated]
+    events = [event for event in events if type(event) in _OF_NEGOTIATION and not event.source.undated]
     folded = _fold(rows, by_claim=True)
     if len(folded) > _MANY_ROWS:
         folded = _fold(rows, by_claim=False)
@@ -75,14 +80,13 @@ def _moment(row: _Row) -> tuple[int, float]:
 
 
 def _attempts(job: Timeline, events: list[ev.Event]) -> Iterator[_Row]:
-    lines: dict[Attempt | None, list[ev.Event]] = {}
+    lines: defaultdict[Attempt | None, list[ev.Event]] = defaultdict(list)
+    attempt_of = job.events or {}
     for event in events:
-        if isinstance(event, _TELLING):
-            lines.setdefault(_attempt_of(event, job), []).append(event)
+        if type(event) in _RANKS:
+            lines[attempt_of.get(event)].append(event)
     for attempt in job.attempts:
-        own = sorted(
-            lines.get(attempt, [attempt.opened]), key=lambda e: _TELLING.index(type(e)) if type(e) in _TELLING else 0
-        )
+        own = sorted(lines[attempt], key=lambda line: _RANKS[type(line)]) or [attempt.opened]
         result = _ending(attempt) if attempt.outcome == "completed" else _OUTCOMES.get(attempt.outcome, attempt.outcome)
         if attempt.program_began is False and attempt.outcome in ("evicted", "crashed", "lost"):
             result = "could not start"
@@ -124,7 +128,7 @@ def _holds(job: Timeline) -> Iterator[_Row]:
 
 def _happenings(job: Timeline, events: list[ev.Event]) -> Iterator[_Row]:
     rows: dict[str, list[_Row]] = {}
-    for event in events:
+    for event in (each for each in events if type(each) in _HAPPENINGS or type(each) in _STARTS_AND_ENDS):
         result = _HAPPENINGS.get(type(event))
         if not job.attempts and isinstance(event, ev.LocalJobStarted | ev.Executing):
             result = "started" if job.universe == "grid" else "started on the submit host"
@@ -153,7 +157,7 @@ def _negotiation(job: Timeline, events: list[ev.Event], pool: Pool) -> Iterator[
         if isinstance(event, ev.Rejected):
             reason = "the slots that fit are busy" if event.reason in POOL_FULL else f'"{event.reason}"'
             kinds.setdefault(f"rejected: {reason}", []).append(event)
-        elif isinstance(event, ev.Matched | ev.MatchSent) and event not in pool.inferred:
+        elif event not in pool.inferred:
             kinds.setdefault("matched", []).append(event)
     for result, lines in kinds.items():
         machines = tuple(machine_of(line.slot) for line in lines if line.slot)
