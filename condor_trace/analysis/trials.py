@@ -66,19 +66,17 @@ class Trials:
         return runs
 
     def _good(self, went_well: Callable[[Attempt], object]) -> _Good:
-        began: dict[str, list[float]] = {}
-        ended: dict[str, list[float]] = {}
-        runs_at: defaultdict[str | None, list[PlainRun]] = defaultdict(list)
+        began: defaultdict[str, list[float]] = defaultdict(list)
+        ended: defaultdict[str, list[float]] = defaultdict(list)
         for place, run in zip(map(self._place_of_run, self._runs), self._runs, strict=True):
-            runs_at[place].append(run)
-        for place, runs in runs_at.items():
             if place:
-                began[place] = [run.began - run.schedd.offset for run in runs]
-                ended[place] = [run.ended - run.schedd.offset for run in runs]
+                offset = run.schedd.offset
+                began[place].append(run.began - offset)
+                ended[place].append(run.ended - offset)
         for attempt in (each for job in self._unfolded for each in job.attempts if went_well(each)):
             if place := self.place_of(attempt):
-                began.setdefault(place, []).append(start_of(attempt))
-                ended.setdefault(place, []).append((attempt.ended or float("inf")) - attempt.job.schedd.offset)
+                began[place].append(start_of(attempt))
+                ended[place].append((attempt.ended or float("inf")) - attempt.job.schedd.offset)
         for times in (*began.values(), *ended.values()):
             times.sort()
         return _Good(began, ended, sorted(chain.from_iterable(ended.values())))

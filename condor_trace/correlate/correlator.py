@@ -117,7 +117,7 @@ class Correlator:
         plan = self.plan
         if plan.folds_plain_runs and plan.within == ALWAYS and log.may_have_plain_runs:
             known, keeps = folded_jobs(schedd).listed, plan.keeps
-            return log.with_plain_runs(schedd, lambda job: job in known or keeps(job))
+            return log.with_plain_runs(schedd, lambda job: job in known or keeps(job), self._workers)
         return self._read(log)
 
     def _submit_host(self, host: SubmitHost) -> None:

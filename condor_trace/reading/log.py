@@ -8,6 +8,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC
+from functools import partial
 from itertools import chain, pairwise
 from operator import attrgetter
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from condor_trace.parsers.catalogue import OntoClock, Wanted
 from condor_trace.parsers.plain_runs import of_ads, of_events
 from condor_trace.parsers.plain_runs.batches import Reading
 from condor_trace.reading.pieces import Piece, ReadPiece, pieces_of, read_here
+from condor_trace.reading.workers import Workers
 from condor_trace.sources.layouts import Layout
 from condor_trace.sources.source import Range, Source
 
@@ -152,12 +154,16 @@ class Log:
         source = self.sources[0]  # each file of records is a log of its own
         return source.layout in _READERS_OF_PLAIN_RUNS and not (source.excerpt or source.undated)
 
-    def with_plain_runs(self, schedd: Schedd, is_followed: Callable[[str], bool]) -> Iterator[ev.Event]:
+    def with_plain_runs(
+        self, schedd: Schedd, is_followed: Callable[[str], bool], workers: Workers
+    ) -> Iterator[ev.Event]:
         """All of a file of records."""
-        reading = Reading(schedd, is_followed, self._onto, self._progress)
         for source in self.sources:
             source.consulted = True
-            yield from _READERS_OF_PLAIN_RUNS[source.layout](source, reading)
+            each_part = partial(workers.each_part, source, self._onto, self._progress)
+            yield from _READERS_OF_PLAIN_RUNS[source.layout](
+                source, Reading(schedd, is_followed, self._onto, each_part)
+            )
 
     @property
     def _onto(self) -> OntoClock:

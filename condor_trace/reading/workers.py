@@ -6,23 +6,28 @@ import os
 import pickle
 import signal
 import sys
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from itertools import islice, pairwise
+from typing import TYPE_CHECKING, TypeVar
 
 from condor_trace.model import events as ev
 from condor_trace.model.errors import TraceError
 from condor_trace.parsers.catalogue import OntoClock
 from condor_trace.parsers.kinds import CATALOGUES
+from condor_trace.parsers.plain_runs.batches import Scan
 from condor_trace.parsers.scanner import scan_to_tables
 from condor_trace.parsers.tables import in_file_order, offsets_in
 from condor_trace.reading.pieces import PIECE, Piece, is_divisible, read_here
-from condor_trace.sources.source import Quote, Source
+from condor_trace.sources.source import Quote, Range, Source
 from condor_trace.sources.store import DiskFile
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
+T = TypeVar("T")
+RECORDS_PIECE = 4 << 20
 WORTH_WORKERS = 4 << 20
 """Fewer bytes are scanned sooner than workers are started."""
 MOST_BY_DEFAULT = 3
@@ -51,7 +56,7 @@ class Workers:
         self._tasks: list[_Task] = []
         self._unfilled: _Task = []
         self._places: dict[tuple[Piece, OntoClock], tuple[int, int]] = {}
-        self._results: dict[int, Future[dict[int, _Scanned]]] = {}
+        self._results: dict[int, Future[dict[int, _Scanned]] | None] = {}
         self._bytes_expected = 0
         self._executor: Executor | None = None
         self._not_ours: set[object] = set()
@@ -84,8 +89,9 @@ class Workers:
         if place := self._places.pop((piece, onto), None):
             task, index = place
             self._submit(range(task, min(task + _TASKS_AHEAD, len(self._tasks))))
-            if task in self._results and not self._results[task].exception():  # its worker may have been killed
-                scanned = self._results[task].result().pop(index)
+            future = self._results.get(task)
+            if future and not future.exception():  # its worker may have been killed
+                scanned = future.result().pop(index)
         return read_here(piece, onto) if scanned is None else self._events(scanned, piece.source)
 
     def _events(self, scanned: list[bytes], source: Source) -> Iterator[list[ev.Event]]:
@@ -95,16 +101,34 @@ class Workers:
                 self._quotes.update(zip(events, quotes, strict=True))
             yield events
 
+    def each_part(self, source: Source, onto: OntoClock, progress: Callable[[int], None], scan: Scan[T]) -> Iterator[T]:
+        """What `scan` makes of each part of a file of records, in their order."""
+        parts = list(pairwise(source.cuts(RECORDS_PIECE)))
+        is_shared = len(parts) > 1 and isinstance(source.store, DiskFile)
+        ahead = (self._submitted(_scan_part, scan, source, part, onto) if is_shared else None for part in parts)
+        futures = deque(islice(ahead, _TASKS_AHEAD))
+        for part in parts:
+            futures.extend(islice(ahead, 1))
+            future, flaws = futures.popleft(), len(source.flaws)
+            scanned = future.result() if future and not future.exception() else None
+            result: T = scan(source, part, onto) if scanned is None else pickle.loads(scanned)
+            has_ended = len(source.flaws) > flaws  # the flaw says how far the file was read
+            progress(part[1] - part[0])
+            yield result
+            if has_ended:
+                return
+
     def _submit(self, tasks: range) -> None:
-        if not self._count or self._bytes_expected < WORTH_WORKERS:
-            return
+        for number in tasks if self._bytes_expected >= WORTH_WORKERS else ():
+            if number not in self._results:
+                self._results[number] = self._submitted(_scan, self._tasks[number], self._quotes is not None)
+
+    def _submitted(self, function: Callable[..., T], *arguments: object) -> Future[T] | None:
         try:
-            executor = self._executor or self._start()
-            for number in tasks:
-                if number not in self._results:
-                    self._results[number] = executor.submit(_scan, self._tasks[number], self._quotes is not None)
+            return (self._executor or self._start()).submit(function, *arguments) if self._count else None
         except (OSError, RuntimeError):  # a limit on processes costs only time
-            self._count, self._results = 0, {}
+            self._count = 0
+            return None
 
     def _start(self) -> Executor:
         from concurrent.futures import ProcessPoolExecutor  # 15 ms, which small input need not pay
@@ -145,6 +169,11 @@ def _become_a_worker() -> None:
 
 def _scan(task: _Task, with_quotes: bool) -> dict[int, _Scanned]:
     return {index: _scan_piece(piece, onto, with_quotes) for index, (piece, onto) in enumerate(task)}
+
+
+def _scan_part(scan: Scan[object], source: Source, part: Range, onto: OntoClock) -> bytes | None:
+    flaws, result = len(source.flaws), scan(source, part, onto)
+    return pickle.dumps(result) if len(source.flaws) == flaws else None
 
 
 def _scan_piece(piece: Piece, onto: OntoClock, with_quotes: bool) -> _Scanned:

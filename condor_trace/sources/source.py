@@ -179,6 +179,15 @@ class Source:
     def _start_of(self, found: re.Match[bytes]) -> int:
         return found.end() if self.layout is Layout.LONG_ADS else found.start() + 1
 
+    def cuts(self, size: int) -> list[int]:
+        """Offsets about so far apart, from its start to its end, at which records begin."""
+        cuts = {self.start, self.end}
+        for offset in range(self.start + size, self.end, size):
+            data = _cleaned(self.store.peek(offset, min(SMALL, self.end - offset)), self.layout)
+            if found := self._starts.search(data, 1):
+                cuts.add(offset + self._start_of(found) - 1)
+        return sorted(cuts)
+
     def records(self, start: int | None = None, end: int | None = None) -> Iterator[tuple[int, bytes]]:
         for base, chunk in self.chunks(start, end):
             cuts = sorted({1, len(chunk), *map(self._start_of, self._starts.finditer(chunk))})

@@ -2,17 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
+from itertools import chain
+from typing import Any
 
 from condor_trace.model import events as ev
 from condor_trace.model.folded import AdFacts, PlainRun, Where
 from condor_trace.model.names import Address
 from condor_trace.parsers import jobads
-from condor_trace.parsers.catalogue import Depth
+from condor_trace.parsers.catalogue import Depth, OntoClock
 from condor_trace.parsers.plain_runs.batches import PlainRuns, Reading, new_run
 from condor_trace.sources.layouts import RECORD_STARTS, Layout
-from condor_trace.sources.source import Source
+from condor_trace.sources.source import Range, Source
 
 WORTH_A_PATTERN = 8
 """Compiling one takes as long as reading so many ads in full."""
@@ -37,22 +39,44 @@ _NAME = re.compile(rb"\n(\w+) = ")
 _ENDING = r"(?:\n\*\*\* Offset.*+|\n)(?=\n|\Z)"
 _NOTHING = re.compile(rb"(?!)")
 
+_Ad = tuple[int, int, tuple[Any, ...] | None]
+"""Where an ad begins and ends; and of a plain run, its row from `id` to `ended`, and its `AdFacts`."""
+_new_facts: Callable[[tuple[object, ...]], AdFacts] = partial(tuple.__new__, AdFacts)
+
 
 def read(source: Source, reading: Reading) -> Iterator[ev.Event]:
-    patterns, runs = _Patterns(), dict[str, PlainRun]()
-    for base, chunk in source.chunks():
+    schedd, is_followed, runs = reading.schedd, reading.is_followed, dict[str, PlainRun]()
+    for start, end, plain in chain.from_iterable(reading.each_part(_ads)):
+        if plain:
+            row, facts = plain
+            if not ((job := row[0]) in runs or is_followed(job)):
+                runs[job] = new_run((schedd, *row, source, start, _new_facts(facts)))
+                continue
+        yield from _batch(runs)
+        for events in jobads.read(source, [(start, end)], Depth.KEY, reading.onto):
+            yield from events
+    yield from _batch(runs)
+
+
+def _ads(source: Source, part: Range, onto: OntoClock) -> list[_Ad]:
+    patterns, ads = _Patterns(), list[_Ad]()
+    early: list[tuple[int, bytes, bytes, int]] = []
+    for base, chunk in source.chunks(*part):
         end = 0
         while (start := end) < len(chunk) - 1:
-            found, end = patterns.match(chunk, start)
-            run = found and _run(found, source, base + start, reading)
-            if run and not (run.id in runs or reading.is_followed(run.id)):
-                runs[run.id] = run
-                continue
-            yield from _batch(runs)
-            for events in jobads.read(source, [(base + start, min(base + end, source.end))], Depth.KEY, reading.onto):
-                yield from events
-        reading.progress(len(chunk) - 1)
-    yield from _batch(runs)
+            if found := patterns.latest.match(chunk, start):
+                end = found.end()
+            else:
+                end, names = _extent_and_names(chunk, start)
+                if found := patterns.of(names).match(chunk, start):
+                    patterns.latest, end = found.re, found.end()
+                elif names:
+                    early.append((len(ads), names, chunk, start))
+            ads.append((base + start, min(base + end, part[1]), found and _run(found, onto)))
+    for index, names, chunk, start in early:  # they came before their pattern was known to be worth it
+        if patterns.seen[names] >= WORTH_A_PATTERN and (found := _pattern(names).match(chunk, start)):
+            ads[index] = (*ads[index][:2], _run(found, onto))
+    return ads
 
 
 def _batch(runs: dict[str, PlainRun]) -> Iterator[PlainRuns]:
@@ -62,24 +86,22 @@ def _batch(runs: dict[str, PlainRun]) -> Iterator[PlainRuns]:
         yield PlainRuns(source=own[0].source, offset=own[0].offset, time=own[0].began, runs=own)
 
 
+def _extent_and_names(chunk: bytes, start: int) -> tuple[int, bytes]:
+    """Of the ad that follows the newline at `start`: the newline before the next, and a success's attributes."""
+    following = RECORD_STARTS[Layout.LONG_ADS].search(chunk, start + 1)
+    end = following.end() - 1 if following else len(chunk)
+    is_a_success = chunk.find(b"\nExitCode = 0\n", start, end) >= 0
+    return end, b" ".join(_NAME.findall(chunk, start, end)) if is_a_success else b""
+
+
 class _Patterns:
     def __init__(self) -> None:
-        self._latest = _NOTHING
-        self._seen: Counter[bytes] = Counter()
+        self.latest = _NOTHING
+        self.seen: Counter[bytes] = Counter()
 
-    def match(self, chunk: bytes, start: int) -> tuple[re.Match[bytes] | None, int]:
-        """The ad that follows the newline at `start`, if it may be a plain run's; and the newline before the next."""
-        if found := self._latest.match(chunk, start):
-            return found, found.end()
-        following = RECORD_STARTS[Layout.LONG_ADS].search(chunk, start + 1)
-        end = following.end() - 1 if following else len(chunk) - 1
-        if chunk.find(b"\nExitCode = 0\n", start, end) >= 0:
-            names = b" ".join(_NAME.findall(chunk, start, end))
-            self._seen[names] += 1
-            if self._seen[names] >= WORTH_A_PATTERN and (found := _pattern(names).match(chunk, start)):
-                self._latest = found.re
-                return found, found.end()
-        return None, end if following else len(chunk)
+    def of(self, names: bytes) -> re.Pattern[bytes]:
+        self.seen[names] += 1
+        return _pattern(names) if self.seen[names] >= WORTH_A_PATTERN else _NOTHING
 
 
 @lru_cache(maxsize=4096)
@@ -92,18 +114,21 @@ def _pattern(spellings: bytes) -> re.Pattern[bytes]:
     return re.compile("".join([*lines, _ENDING, *absent]).encode())
 
 
-def _run(found: re.Match[bytes], source: Source, offset: int, reading: Reading) -> PlainRun | None:
+def _run(found: re.Match[bytes], onto: OntoClock) -> tuple[Any, ...] | None:
     number, proc, submitted, began, executed, ended, changed = map(int, found.group(*_NUMBERS))
     owner, node, where, stderr, dag = _shared(found.group(*_SHARED))
     is_in_order = jobads.PLAUSIBLE.start <= submitted <= began <= min(executed, ended, changed)
     if not (where.slot and is_in_order and max(executed, ended, changed) < jobads.PLAUSIBLE.stop):
         return None
-    onto, cluster = reading.onto, str(number)
-    start, ad = onto(began), AdFacts(onto(changed), found.end() - found.start(), stderr, dag)
-    return new_run((
-        reading.schedd, f"{cluster}.{proc}", cluster, (number, proc), owner, node, where,
-        onto(submitted), start, start, onto(ended), source, offset, ad,
-    ))  # fmt: skip
+    start = onto(began)
+    row = (
+        f"{number}.{proc}", _cluster(number), (number, proc), owner, node, where,
+        onto(submitted), start, start, onto(ended),
+    )  # fmt: skip
+    return row, (onto(changed), found.end() - found.start(), stderr, dag)
+
+
+_cluster = lru_cache(maxsize=1024)(str)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -11,8 +11,9 @@ from condor_trace.model.codes import NOOP_PROC
 from condor_trace.model.folded import PlainRun, Where
 from condor_trace.model.names import Address
 from condor_trace.parsers import eventlog
+from condor_trace.parsers.catalogue import OntoClock
 from condor_trace.parsers.plain_runs.batches import PlainRuns, Reading, new_run
-from condor_trace.sources.source import Source
+from condor_trace.sources.source import Range, Source
 
 _EXECUTING = rb"Job executing on host: .*+"
 _STEPS = (
@@ -50,7 +51,7 @@ class _Execution(NamedTuple):
 
 def read(source: Source, reading: Reading) -> Iterator[ev.Event]:
     """The jobs come in the order in which the file first shows them."""
-    lives, others = _lives(source, reading), list[int]()
+    lives, others = _lives(reading), list[int]()
     batches: list[PlainRuns] = []
     runs: list[PlainRun] | None = None
     for written_id, life in lives.items():
@@ -83,11 +84,20 @@ def _step_pattern(stamp: bytes) -> re.Pattern[bytes]:
     return re.compile(head + b"(?:%b)" % b"|".join(opening for _, opening in _STEPS))
 
 
-def _lives(source: Source, reading: Reading) -> dict[bytes, _Life]:
+def _lives(reading: Reading) -> dict[bytes, _Life]:
+    lives: dict[bytes, _Life] = {}
+    for part in reading.each_part(_parts_of_lives):
+        for written_id, events in part.items():
+            if (life := lives.setdefault(written_id, events)) is not events:
+                life += events
+    return lives
+
+
+def _parts_of_lives(source: Source, part: Range, onto: OntoClock) -> dict[bytes, _Life]:
     lives: defaultdict[bytes, _Life] = defaultdict(list)
-    pattern, time_of, onto = _step_pattern(source.stamps.pattern), source.timer(), reading.onto
+    pattern, time_of = _step_pattern(source.stamps.pattern), source.timer()
     stamp, time = b"", None
-    for base, chunk in source.chunks():
+    for base, chunk in source.chunks(*part):
         for found in pattern.finditer(chunk):
             step: Any = found.lastindex
             offset, words = base + found.start(), found[step]
@@ -95,7 +105,6 @@ def _lives(source: Source, reading: Reading) -> dict[bytes, _Life]:
                 time = time_of(stamp := found[2], offset)
                 time = time and onto(time)
             lives[found[1]].extend((step, offset, time, words and _said(words)))
-        reading.progress(len(chunk) - 1)
     return lives
 
 
