@@ -18,6 +18,7 @@ from condor_trace.model.pool import Pool
 from condor_trace.model.wording import count, duration, listing
 
 T = TypeVar("T")
+_NOT_YET = object()
 Reach = Literal["cluster", "neighbours", "queue", "successes", "pool"]
 """A job's siblings; the jobs that ran beside it; the state of the pool since it was submitted; all jobs, but only if
 one of them succeeded or has a known owner; or all jobs."""
@@ -89,10 +90,10 @@ def once(function: Callable[..., T]) -> Callable[..., T]:
 
     @wraps(function)
     def remembered(case: Case, *arguments: object) -> T:
-        key = (function, *arguments)
-        if key not in case.memo:
-            case.memo[key] = function(case, *arguments)
-        result: T = case.memo[key]
+        key = (function, arguments)
+        result: T = case.memo.get(key, _NOT_YET)
+        if result is _NOT_YET:
+            result = case.memo[key] = function(case, *arguments)
         return result
 
     return remembered

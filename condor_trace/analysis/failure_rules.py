@@ -127,7 +127,8 @@ def was_retried_as_asked(failure: Failure) -> bool:
 
 def repeats(case: Case, failure: Failure) -> int:
     """How often this job failed in this way."""
-    return _repeats(case, failure.job)[failure.signature]
+    own = failures_of(case, failure.job)
+    return 1 if own == [failure] else _repeats(case, failure.job)[failure.signature]
 
 
 @once

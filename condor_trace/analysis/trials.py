@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence, Set
 from functools import cached_property
 from itertools import chain
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from statistics import median
 from typing import NamedTuple
 
@@ -57,12 +57,10 @@ class Trials:
     @cached_property
     def run_of(self) -> dict[Timeline, int]:
         """Jobs are of one run unless a job between them in the queue succeeded. It leaves out the plain runs."""
-        runs, successes = {}, 0
-        for job in sorted(self._listed, key=lambda job: job.order if type(job) is PlainRun else job_order(job.id)):
-            if type(job) is Timeline:
-                runs[job] = successes = successes + job.succeeded
-            else:
-                successes += 1
+        plain, runs, successes = sorted(map(attrgetter("order"), self._runs)), {}, 0
+        for order, job in sorted(((job_order(job.id), job) for job in self._unfolded), key=itemgetter(0)):
+            successes += job.succeeded
+            runs[job] = successes + bisect_left(plain, order)
         return runs
 
     def _good(self, went_well: Callable[[Attempt], object]) -> _Good:

@@ -23,6 +23,7 @@ from condor_trace.model.names import machine_of, user_of
 
 _LOOK_BACK = 200
 """How many of a job's attempts may begin before the other log catches up."""
+_RECENT = 8
 
 
 class SubmitJoin:
@@ -80,7 +81,7 @@ class SubmitJoin:
     def _attempt(self, job: Timeline, pid: int | None, event: ev.Event, side: int, opens: bool) -> Attempt:
         """The attempt that the other log has already shown, or a new one."""
         found = None
-        for attempt in job.attempts[-_LOOK_BACK:]:
+        for attempt in _yet_to_be_seen(job.attempts, side):
             if attempt.pid == pid and not attempt.seen_by & side and attempt.contains(event.time, self._builder.window):
                 found = attempt
                 if opens and (not found.began_logged or event.time < found.began):
@@ -356,6 +357,12 @@ class SubmitJoin:
 _ANSWERS = (ev.ActivationAccepted, ev.ActivationRefused, ev.ActivationDelayed, ev.ActivationFailed)
 _FILLERS = (ev.Routine, ev.Unknown, ev.Complaint, ev.TransferDone, ev.ShadowSwitching)
 """Lines that open no attempt, so that the depth of reading never changes the attempts."""
+
+
+def _yet_to_be_seen(attempts: list[Attempt], side: int) -> list[Attempt]:
+    """A log is in order, so it will not go far back behind the last attempt that it has shown."""
+    has_caught_up = len(attempts) > _RECENT and attempts[-_RECENT].seen_by & side
+    return attempts[-_RECENT if has_caught_up else -_LOOK_BACK :]
 
 
 def _is_syslog(event: ev.Event) -> bool:

@@ -19,7 +19,7 @@ ZONE_STEP = 900
 _FARTHEST = 27 * 3600
 _AGREEMENT = 2
 _SAMPLES, _SAMPLE_BYTES, _PER_SAMPLE = 5, 1 << 16, 8
-_MOST_PER_KEY = 100
+_MOST_PER_KEY, _MOST_VOTES = 100, 100_000
 
 Anchor = tuple[Hashable, float]
 Known = Mapping[Hashable, Sequence[float]]
@@ -61,10 +61,10 @@ def estimate(anchors: Iterable[Anchor], known: Known, tolerance: Tolerance) -> S
     for key, time in dict.fromkeys(anchors):  # many matches of one second are one witness
         others = latest.get(key) or latest.setdefault(key, sorted(known.get(key, ())[-_MOST_PER_KEY:]))
         within_reach = others[bisect_left(others, time - _FARTHEST) : bisect_right(others, time + _FARTHEST)]
-        near = [other - time for other in within_reach]
-        deltas += near if len(deltas) < 100_000 else ()
-        if len(near) == 1:
-            certain.append((time, near[0]))
+        if len(deltas) < _MOST_VOTES:
+            deltas += [other - time for other in within_reach]
+        if len(within_reach) == 1:
+            certain.append((time, within_reach[0] - time))
     overall = _vote(deltas, tolerance)
     return None if overall is None else _in_pieces(sorted(certain), overall, tolerance)
 

@@ -42,8 +42,11 @@ class Reason(NamedTuple):
     @property
     def subject(self) -> str:
         """What sets it apart from other problems of the same cause."""
+        names, details = self.cause.apart_by, self.details
+        if all(map(details.get, names)):  # as for each bare exit code, of which a pool has thousands
+            return " ".join(shortened(details[name]) for name in names).strip()
         fields = self.fields()
-        return " ".join(fields.get(name, "") for name in self.cause.apart_by).strip()
+        return " ".join(fields.get(name, "") for name in names).strip()
 
     def at(self, stage: Stage | None) -> "Reason":
         """Unknown words, put down to the stage at which the attempt ended."""

@@ -4,6 +4,8 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import groupby, repeat
+from operator import attrgetter
 from typing import NamedTuple
 
 from condor_trace.analysis.case import Case, Group, Observation
@@ -102,8 +104,9 @@ def alarms_by_job(seen: Seen) -> dict[Timeline, list[str]]:
 def diagnose(case: Case, seen: Seen) -> list[Finding]:
     groups: dict[tuple[str, str], list[tuple[str, Observation]]] = {}
     for name, observations in seen.items():
-        for each in observations:
-            groups.setdefault((all_rules()[name].family or name, each.cause), []).append((name, each))
+        family = all_rules()[name].family or name
+        for cause, alike in groupby(observations, attrgetter("cause")):
+            groups.setdefault((family, cause), []).extend(zip(repeat(name), alike))
     findings = []
     for own in groups.values():
         own.sort(key=lambda each: SEVERITIES.index(each[1].severity) if each[1].failure else 0)
