@@ -17,10 +17,11 @@ from condor_trace.analysis.chance import chance_of
 from condor_trace.analysis.circumstances import VARY_BY_JOB, onset, port_holder
 from condor_trace.analysis.failure import ANY_ENDING, MACHINES_OWN_ERRNOS, Blame, Comparison, Failure, Signature
 from condor_trace.analysis.failures import failures_of, may_have_failed
+from condor_trace.analysis.neighbours import ITS_SHARE
 from condor_trace.analysis.trials import Spread, Trials
 from condor_trace.model.findings import Certainty, FixBy
 from condor_trace.model.folded import Listed, PlainRun, timeline_of
-from condor_trace.model.jobs import SUBMIT_SIDE, Attempt, Timeline, start_of
+from condor_trace.model.jobs import SUBMIT_SIDE, Attempt, Timeline
 from condor_trace.reasons.cause import Retry, Suspect
 
 FALSE_ALARMS = 0.03
@@ -30,7 +31,6 @@ _BEYOND_DOUBT = 1e-9
 """No pool has so many comparisons that this would not be enough."""
 _ENOUGH_FAILURES = {Suspect.ENVIRONMENT: 2, Suspect.SLOWNESS: 3}
 """Where the message points at the machine, so many failures there and as many successes elsewhere will do."""
-_ITS_SHARE = 1 / 3
 _ONE_WAY = 0.8
 _ROUNDS = 4
 _ALONE_JOBS, _ALONE_CLUSTERS, _ALONE_SHARE = 10, 4, 0.9
@@ -332,7 +332,7 @@ def _is_part_of(case: Case, failure: Failure, seen: Comparison) -> bool:
         return True
     own = _trials(case, "owner", failure.job.owner, seen.is_site)
     failed = len(own.failures.get(seen.signature, {}).get(seen.place, ()))
-    return failed / own.ended[seen.place] >= _ITS_SHARE * seen.here.failed / seen.here.of
+    return failed / own.ended[seen.place] >= ITS_SHARE * seen.here.failed / seen.here.of
 
 
 def _fails_everyone(case: Case, failure: Failure, machine: str) -> Blame | None:
@@ -393,38 +393,6 @@ def _machines_own(case: Case, machine: str) -> list[Failure]:
     jobs = dict.fromkeys(each.job for each in case.pool.attempts_on.get(machine, ()) if may_have_failed(each.job))
     own = (each for job in jobs for each in failures_of(case, job) if machine_of_failure(each) == machine)
     return [each for each in own if each.reason.cause.suspect in (Suspect.MACHINE, Suspect.LIKELY_MACHINE)]
-
-
-def others_that_worked(case: Case, seen: Comparison, job: Timeline) -> list[Attempt]:
-    """The successes on that machine since the first failure, of jobs unlike this one and those compared with it."""
-    if seen.breadth == 0:
-        return _others_that_worked(case, seen, (job.schedd, job.cluster))
-    return _others_that_worked(case, seen, job.owner) if seen.breadth == 1 else []
-
-
-@once
-def _others_that_worked(case: Case, seen: Comparison, own: object) -> list[Attempt]:
-    """`own` is a cluster or an owner. Those that fail so there about as often are left out too."""
-    case.compares("neighbours")
-    kinds: dict[object, list[Attempt]] = {}
-    for attempt in case.pool.attempts_on.get(seen.place, ()):
-        if start_of(attempt) > seen.since and (attempt.succeeded or attempt.failed):
-            job = attempt.job
-            kinds.setdefault(job.owner if seen.breadth else (job.schedd, job.cluster), []).append(attempt)
-    kinds.pop(own, None)
-    most = _ITS_SHARE * seen.here.failed / (seen.here.failed + seen.good_since)
-    spared = (there for there in kinds.values() if _failed_so(case, there, seen.signature) < most * len(there))
-    good = [each for there in spared for each in there if each.succeeded]
-    if good:
-        case.compares("pool")  # they are counted, so all must have been read
-    return good
-
-
-def _failed_so(case: Case, attempts: list[Attempt], signature: Signature) -> int:
-    """A bare exit counts too, as its stderr may not have been given."""
-    failed = {each for each in attempts if each.failed}
-    failures = (each for job in {attempt.job for attempt in failed} for each in failures_of(case, job))
-    return sum(each.attempt in failed and (each.is_bare or each.signature == signature) for each in failures)
 
 
 def owners_hurt(case: Case, seen: Comparison) -> set[str | None]:

@@ -166,8 +166,8 @@ def _against_the_machine(account: Account, first: Comparison) -> Iterator[str]:
         )
     unfit = f"on {short_host(first.place)} since then, so it may be unfit only for jobs like these."
     if owner := account.only_user:
-        others = [each for each in account.others_that_worked if each.job.owner not in (owner, None)]
-        yield f"Only {owner}'s jobs fail like this there. Other users' jobs have succeeded {times(len(others))} {unfit}"
+        others = sum(number for other, number in account.others_that_worked.items() if other not in (owner, None))
+        yield f"Only {owner}'s jobs fail like this there. Other users' jobs have succeeded {times(others)} {unfit}"
     elif account.others_that_worked:
         yield f"Other jobs have worked {unfit}"
 

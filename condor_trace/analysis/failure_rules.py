@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 
 from condor_trace.analysis.case import Case, Observation, once
-from condor_trace.analysis.contrast import blame, others_that_worked
+from condor_trace.analysis.contrast import blame
 from condor_trace.analysis.dag_standing import is_history, is_made_good
 from condor_trace.analysis.failure import Blame, Failure, Signature
 from condor_trace.analysis.failures import failures_in_question, failures_of
+from condor_trace.analysis.neighbours import failed_since, others_that_worked
 from condor_trace.model.findings import Severity
-from condor_trace.model.jobs import Timeline, start_of
+from condor_trace.model.jobs import Timeline
 from condor_trace.reasons.cause import Suspect, Weight
 
 FAMILY = "failure"
@@ -50,14 +51,9 @@ def is_black_hole(case: Case, failure: Failure, found: Blame) -> bool:
         return False
     if seen.here.failed < BLACK_HOLE_SHARE * (seen.here.failed + seen.good_since):
         return False
-    others = len(others_that_worked(case, seen, failure.job))
-    failed = max(seen.here.failed, _failed_since(case, seen.place, seen.since)) if others else seen.here.failed
+    others = others_that_worked(case, seen, failure.job).total()
+    failed = max(seen.here.failed, failed_since(case, seen.place, seen.since)) if others else seen.here.failed
     return failed >= BLACK_HOLE_SHARE * (failed + seen.good_since + others)
-
-
-@once
-def _failed_since(case: Case, machine: str, since: float) -> int:
-    return sum(each.failed and start_of(each) >= since for each in case.pool.attempts_on.get(machine, ()))
 
 
 def _reported_as(case: Case, failure: Failure, found: Blame) -> str:

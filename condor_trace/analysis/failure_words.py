@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from functools import cached_property
 
 from condor_trace.analysis.case import Case, Group
@@ -10,18 +11,17 @@ from condor_trace.analysis.contrast import (
     in_its_cluster,
     machine_of_failure,
     may_be_flaky,
-    others_that_worked,
     owners_hurt,
 )
 from condor_trace.analysis.dag_standing import is_made_good
 from condor_trace.analysis.failure import Comparison
 from condor_trace.analysis.failure_rules import is_black_hole
+from condor_trace.analysis.neighbours import others_that_worked
 from condor_trace.analysis.sizing import sizing
 from condor_trace.analysis.submitted import common_hint
 from condor_trace.analysis.trials import Spread
 from condor_trace.model import events as ev
 from condor_trace.model.findings import CERTAINTIES
-from condor_trace.model.jobs import Attempt
 from condor_trace.model.names import machine_of, short_host
 from condor_trace.model.wording import count, listing, times
 from condor_trace.reasons.cause import Retry, Suspect
@@ -218,10 +218,10 @@ class Account:
         return all(job.succeeded or is_made_good(self.case, job) for job in self.group.jobs)
 
     @cached_property
-    def others_that_worked(self) -> list[Attempt]:
-        """The successes of other kinds of job on the machine, since it first failed these."""
+    def others_that_worked(self) -> Counter[str | None]:
+        """By owner, the successes of other kinds of job on the machine, since it first failed these."""
         if not self.comparisons:
-            return []
+            return Counter()
         seen = self.comparisons[0]
         first = next(each for each in self.failures if blame(self.case, each).comparison == seen)
         return others_that_worked(self.case, seen, first.job)
@@ -232,7 +232,7 @@ class Account:
         owner = self.lead.job.owner
         if not (owner and self.blame.machine and len(self.hosts) == 1):
             return None
-        if all(each.job.owner in (owner, None) for each in self.others_that_worked):
+        if self.others_that_worked.keys() <= {owner, None}:
             return None
         return owner if owners_hurt(self.case, self.comparisons[0]) == {owner} else None
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import insort
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, groupby
 from operator import attrgetter
@@ -43,6 +43,7 @@ _REPETITIVE = (
     ev.TransferFailed,
 )
 began = attrgetter("began")
+T = TypeVar("T")
 J = TypeVar("J", bound=Listed)
 
 
@@ -210,7 +211,16 @@ def keep_as_evidence(owner: Attempt | Timeline, event: ev.Event) -> None:
         if isinstance(event, ev.ConnectFailed | ev.TooFewNodes):  # the last shows that it still goes on
             owner.evidence = (*owner.evidence[: -1 if type(owner.evidence[-1]) is type(event) else None], event)
     else:
-        owner.evidence += (event,)
+        owner.evidence = with_one_more(owner.evidence, event)
+
+
+def with_one_more(items: Sequence[T], item: T) -> Sequence[T]:
+    """Nearly all stay short, and a tuple is smaller. A long one becomes a list, or each item would copy it."""
+    if len(items) < _MOST_EVIDENCE:
+        return (*items, item)
+    longer = items if isinstance(items, list) else list(items)
+    longer.append(item)
+    return longer
 
 
 def _keep_complaint(complaint: ev.Complaint, job: Timeline, attempt: Attempt | None) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from condor_trace.correlate.builder import PoolBuilder
+from condor_trace.correlate.builder import PoolBuilder, with_one_more
 from condor_trace.model import events as ev
 from condor_trace.model.codes import NOOP_PROC
 from condor_trace.model.dags import Dag, Node
@@ -82,7 +82,7 @@ class DagmanJoin:
                 source=last.source, offset=last.offset, time=last.time, path=path or dag.files[0]
             )
             dag.last_words = list(lines_before(refused, with_its_own=True))
-            dag.evidence += (refused,)
+            dag.evidence = with_one_more(dag.evidence, refused)
         else:
             self._builder.incidents += self._last_errors
 
@@ -110,10 +110,10 @@ class DagmanJoin:
         if isinstance(event, _GIVES_UP) and not is_clean and not dag.find(*_GIVES_UP):
             dag.last_words = list(lines_before(event))
             if self._bad_event:
-                dag.evidence += (self._bad_event,)
+                dag.evidence = with_one_more(dag.evidence, self._bad_event)
         if isinstance(event, ev.DagAbortedByNode):
             dag.aborted_by = self._node
-        dag.evidence += (event,)
+        dag.evidence = with_one_more(dag.evidence, event)
         self._is_closing = False
 
     def _of_a_node(self, dag: Dag, event: ev.Event) -> None:

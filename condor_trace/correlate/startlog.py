@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 
+from condor_trace.correlate.builder import with_one_more
 from condor_trace.correlate.machine import MachineJoin, fits
 from condor_trace.model import events as ev
 from condor_trace.model.jobs import SHADOW, STARTD, Attempt, FailedClaim, start_of
@@ -136,7 +137,7 @@ class StartLogJoin:
             if claim.job:
                 line = self._builder.on_clock_of(claim.job, line, inferred=not named)
                 self._builder.list_in_timeline(line, claim.job)
-            claim.evidence += (line,)
+            claim.evidence = with_one_more(claim.evidence, line)
 
     def _failed_claim(self, lines: list[ev.Event]) -> FailedClaim | None:
         time, claims = lines[0].time, self._join.claims

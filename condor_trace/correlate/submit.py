@@ -15,6 +15,7 @@ from condor_trace.correlate.builder import (
     keep_as_evidence,
     open_attempt,
     set_submitter,
+    with_one_more,
 )
 from condor_trace.correlate.lifetimes import job_of
 from condor_trace.model import events as ev
@@ -241,7 +242,7 @@ class SubmitJoin:
     def _name_failure(self, claim: FailedClaim, job: Timeline) -> None:
         assert isinstance(claim.opened, ev.Claiming)
         claim.job = job
-        job.failed_claims += (claim,)
+        job.failed_claims = with_one_more(job.failed_claims, claim)
         set_submitter(job, claim.opened.submitter)
         self._builder.attach(claim.opened, job)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import MutableMapping
+from collections.abc import MutableMapping, Sequence
 from typing import Literal, NamedTuple, TypeVar, get_args
 
 from condor_trace.model import events as ev
@@ -65,7 +65,7 @@ class HasEvidence:
     """Something that keeps the events which rules may cite."""
 
     __slots__ = ("evidence",)
-    evidence: tuple[ev.Event, ...]
+    evidence: Sequence[ev.Event]
 
     def find(self, *kinds: type[E]) -> E | None:
         for event in self.evidence:
@@ -280,7 +280,7 @@ class Timeline(HasEvidence):
         self.attempts: list[Attempt] = []
         self.last_ran: Attempt | None = None
         self.holds: tuple[Hold, ...] = ()
-        self.failed_claims: tuple[FailedClaim, ...] = ()
+        self.failed_claims: Sequence[FailedClaim] = ()
         self.record: ev.JobRecord | None = None
         self.event_log: str | None = None
         """The path of an event log that has the job, its own if that was given."""

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from enum import Enum, IntEnum
+from functools import cache
 from typing import NamedTuple
 
 from condor_trace.model.jobs import Stage
 from condor_trace.reasons.facts import Facts, without_names
+
+_compiled = cache(re.compile)
 
 
 class Suspect(Enum):
@@ -71,12 +74,13 @@ class Cause(NamedTuple):
         """The pattern's groups, if the words and facts are this cause's."""
         if not (self.pattern or self.when):
             return None
-        if not all(getattr(facts, name) in values for name, values in self.when.items()):
-            return None
+        for name, values in self.when.items():
+            if getattr(facts, name) not in values:
+                return None
         if self.path_pattern and not re.search(self.path_pattern, facts.path or ""):
             return None
         names_a_users_file = facts.is_transfer or facts.text.startswith("Failed to execute '")
-        found = re.search(self.pattern or "", without_names(facts.text) if names_a_users_file else facts.text)
+        found = _compiled(self.pattern or "").search(without_names(facts.text) if names_a_users_file else facts.text)
         if not found:
             return None
         return {name: facts.text[slice(*found.span(name))] for name, value in found.groupdict().items() if value}

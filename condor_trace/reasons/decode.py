@@ -21,6 +21,8 @@ _SPAWN = re.compile(r"Create_Process\((.+?)\): (.+)")
 _CRASH_SIGNAL = re.compile(r"\bsignal (?:4|6|7|8|11)\b")
 _BY_KIND: dict[type, str] = {ev.StarterDied: "starter-killed", ev.ShadowDied: "shadow-killed"}
 _VACATE_BY_KIND: dict[type, int] = {ev.VacateSent: 1022, ev.StarterKilled: 1009}
+_MOST_REMEMBERED = 1 << 17
+"""Several passes decode every reason in a pool, and each job's may name a file of its own."""
 
 
 class Reason(NamedTuple):
@@ -105,7 +107,7 @@ def _by_code(facts: Facts) -> Reason | None:
     return next((Reason(cause, facts, {}, True) for key in keys for cause in OF_HTCONDOR if key in cause.codes), None)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=_MOST_REMEMBERED)
 def decode(text: str, code: int | None = None, subcode: int | None = None) -> Reason:
     if codes := _CODES.search(text[-100:]):
         text, code, subcode = text.removesuffix(codes[0]), int(codes[1]), int(codes[2])
@@ -117,7 +119,7 @@ def decode(text: str, code: int | None = None, subcode: int | None = None) -> Re
     return Reason(unknown.OTHER_WORDS, facts).at(facts.stage) if facts.text else Reason(unknown.NO_WORDS, facts)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=_MOST_REMEMBERED)
 def decode_stderr(text: str) -> Reason:
     facts = split(text)._replace(stage="run", is_transfer=False)
     facts = facts._replace(path=facts.path or path_in_stderr(facts.text))

@@ -2,9 +2,9 @@
 
 import re
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from itertools import groupby, repeat
+from itertools import chain, groupby, repeat
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -128,19 +128,19 @@ def ranked(findings: list[Finding]) -> list[Finding]:
 
 
 def causes_first(findings: list[Finding]) -> list[Finding]:
-    pairs = {(name, other) for name, rule in all_rules().items() for other in (*rule.hides, *rule.demotes, *rule.leads)}
-    order: list[Finding] = []
-    for finding in findings:
-        jobs = set(finding.group.jobs)
-        effects = (
-            index
-            for index, other in enumerate(order)
-            if (finding.rule, other.rule) in pairs
-            and other.severity == finding.severity
-            and not jobs.isdisjoint(other.group.jobs)
-        )
-        order.insert(next(effects, len(order)), finding)
-    return order
+    """Each goes before the first of its effects on the same jobs."""
+    order: list[int] = []
+    placed: defaultdict[tuple[Timeline, Severity], list[int]] = defaultdict(list)
+    rules = {each.rule for each in findings}
+    follows = {name: rules & {*rule.hides, *rule.demotes, *rule.leads} for name, rule in all_rules().items()}
+    related = {*(name for name in rules if follows[name]), *chain.from_iterable(map(follows.__getitem__, rules))}
+    for number, finding in enumerate(findings):
+        of_its_jobs = [placed[job, finding.severity] for job in finding.group.jobs] if finding.rule in related else []
+        effects = {other for own in of_its_jobs for other in own if findings[other].rule in follows[finding.rule]}
+        order.insert(min(map(order.index, effects), default=len(order)), number)
+        for own in of_its_jobs:
+            own.append(number)
+    return [findings[number] for number in order]
 
 
 def alarms(findings: list[Finding]) -> list[Finding]:
