@@ -56,6 +56,8 @@ def arguments(commands: Mapping[str, str], job_id: str, node: str | None) -> str
 
 
 def expand(value: str, commands: Mapping[str, str], job_id: str, node: str | None) -> str:
+    if "$" not in value:
+        return value[:_LONGEST]
     cluster, _, proc = job_id.partition(".")
     known = {**commands, "cluster": cluster, "clusterid": cluster, "process": proc, "procid": proc, "jobid": job_id}
     if node:

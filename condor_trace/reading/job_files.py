@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from condor_trace.model.folded import Listed, PlainRun, timeline_of
 from condor_trace.model.jobs import SubmitFile, Timeline
 from condor_trace.model.wording import shared_start
 from condor_trace.parsers import submit
+from condor_trace.reading.closest import Closest
+from condor_trace.reading.descriptions import Description, Descriptions, name_in, name_pattern
 from condor_trace.reading.folders import STDERR, SUBMIT
 from condor_trace.sources.discover import File
 from condor_trace.sources.limits import UnusableFile
@@ -25,11 +28,7 @@ _NUMBERS = re.compile(r"(\d++)(?=[._-](\d++))")
 
 def is_named_for(path: str, job: Timeline) -> bool:
     """Whether its name holds the job's id, so that no other job writes it."""
-    return any(f"{int(cluster)}.{int(proc)}" == job.id for cluster, proc in _NUMBERS.findall(_name(path)))
-
-
-def _name(path: str) -> str:
-    return path.rpartition("/")[2]
+    return any(f"{int(cluster)}.{int(proc)}" == job.id for cluster, proc in _NUMBERS.findall(name_in(path)))
 
 
 def _proc(job: Listed) -> int:
@@ -40,26 +39,15 @@ def _stem(path: str) -> str:
     return os.path.splitext(path)[0]  # noqa: PTH122 - pathlib is slow on thousands of jobs
 
 
-class _Closest:
-    """Finds the files whose parts begin most like some others. Every job of a sweep may have a `job.err`."""
-
-    def __init__(self, files: Sequence[File], parts_of: Callable[[str], Sequence[str]]) -> None:
-        self._by_start: dict[tuple[str, ...], list[File]] = {(): []}
-        for file in files:
-            parts = tuple(parts_of(file.path))
-            for length in range(len(parts) + 1):
-                self._by_start.setdefault(parts[:length], []).append(file)
-
-    def start(self, parts: Sequence[str]) -> tuple[str, ...]:
-        starts = (tuple(parts[:length]) for length in range(len(parts), -1, -1))
-        return next(each for each in starts if each in self._by_start)
-
-    def __getitem__(self, start: tuple[str, ...]) -> list[File]:
-        return self._by_start[start]
-
-
 def _from_its_end(path: str) -> Sequence[str]:
     return PurePosixPath(os.path.abspath(path)).parts[::-1]  # noqa: PTH100 - links are judged apart
+
+
+def _first_two(files: Iterable[File]) -> list[File]:
+    """A second is enough to show that it cannot be told which is the job's."""
+    files = iter(files)
+    first = list(islice(files, 1))
+    return [*first, *islice((file for file in files if file not in first), 1)]
 
 
 class Stderr(NamedTuple):
@@ -72,8 +60,8 @@ class JobFiles:
     def __init__(self, files: Sequence[File], given: Sequence[str], bundled: dict[str, File]) -> None:
         """`bundled` has the lines that a bundle quotes, by job."""
         self._files, self._given, self._bundled = files, given, bundled
-        self._by_ending: dict[str, _Closest] = {}
-        self._by_place: dict[tuple[str, ...], _Closest] = {}
+        self._by_ending: dict[str, Closest[File]] = {}
+        self._by_place: dict[tuple[str, ...], Closest[File]] = {}
         self._inside: dict[str, bool] = {}
         self._named_in_ads: set[tuple[str, ...]] = set()
         """The ends, of every length, of the paths that the jobs' ads give for their stderr."""
@@ -95,7 +83,7 @@ class JobFiles:
     def _by_name(self) -> dict[str, list[File]]:
         files: dict[str, list[File]] = {}
         for file in self._files:
-            files.setdefault(_name(file.path), []).append(file)
+            files.setdefault(name_in(file.path), []).append(file)
         return files
 
     @cached_property
@@ -107,20 +95,20 @@ class JobFiles:
         """The files whose names hold what could be a job's id."""
         files: dict[str, list[File]] = {}
         for file in self._files:
-            for cluster, proc in _NUMBERS.findall(_name(file.path)):
+            for cluster, proc in _NUMBERS.findall(name_in(file.path)):
                 files.setdefault(f"{int(cluster)}.{int(proc)}", []).append(file)
         return files
 
     @cached_property
-    def _descriptions(self) -> list[tuple[str, dict[str, str]]]:
+    def _descriptions(self) -> Descriptions:
         found = []
         for file in (file for file in self._files if file.path.endswith(SUBMIT)):
             try:
                 text = file.store.read(0, _LARGEST_SUBMIT_FILE).decode("utf-8-sig", errors="replace")
             except UnusableFile:
                 continue  # the finding then says that the stderr was not found
-            found += [(file.path, commands) for commands in submit.descriptions(text)]
-        return found
+            found += [Description(file.path, commands) for commands in submit.descriptions(text)]
+        return Descriptions(found, self._by_name)
 
     @property
     def has_stderr_files(self) -> bool:
@@ -129,21 +117,15 @@ class JobFiles:
 
     @property
     def has_submit_files(self) -> bool:
-        return bool(self._descriptions)
+        return bool(self._descriptions.all)
 
     @cached_property
     def _folder_names(self) -> set[str]:
         return {PurePosixPath(file.path).parent.name for file in self._files}
 
     def submit_file_of(self, job: Timeline) -> SubmitFile | None:
-        """The only one that names the job's event log, or of several, the only one that names its stderr too."""
-        if not job.event_log:
-            return None
-        log_name = PurePosixPath(job.event_log).name
-        fitting = [each for each in self._descriptions if _names(each[1], "log", job, log_name)]
-        if job.stderr:
-            fitting = [each for each in fitting if _names(each[1], "error", job, PurePosixPath(job.stderr).name)]
-        return SubmitFile(PurePosixPath(fitting[0][0]).name, fitting[0][1]) if len(fitting) == 1 else None
+        found = self._descriptions.only_one_of(job, job.event_log) if job.event_log else None
+        return SubmitFile(name_in(found.path), found.commands) if found else None
 
     def submit_files_of(self, cluster: Sequence[Listed]) -> dict[Timeline, SubmitFile]:
         """The submit file of a whole cluster, with the variables that its `queue` statement gives each unfolded job."""
@@ -177,8 +159,8 @@ class JobFiles:
             found = [file for file in found if not self._fits_another_ad_better(file, job.record.stderr)]
         elif not job.event_log:
             return None
-        elif found := self._by_its_submit_file(job, job.event_log) or list(
-            dict.fromkeys(self._by_submit_files(job, job.event_log))
+        elif found := self._by_its_submit_file(job, job.event_log) or _first_two(
+            self._by_submit_files(job, job.event_log)
         ):
             guessed = False
         else:
@@ -187,19 +169,19 @@ class JobFiles:
 
     def rivals(self, writers: Mapping[str, Iterable[Timeline]], runs: Iterable[PlainRun]) -> Iterator[PlainRun]:
         """The runs for which `stderr_of` could give one of these files too. This test is much the quicker."""
-        names = set(map(_name, writers))
+        names = set(map(name_in, writers))
         stems = {_stem(name) for name in names if name.endswith(STDERR)}
         ids = {f"{int(cluster)}.{int(proc)}" for name in names for cluster, proc in _NUMBERS.findall(name)}
         procs = {_proc(job) for jobs in writers.values() for job in jobs}
-        errors = [commands["error"] for _, commands in self._descriptions if "error" in commands]
+        errors = [each.commands["error"] for each in self._descriptions.all if "error" in each.commands]
         procs_differ = all(map(_OF_ITS_PROC.search, errors))
         for run in runs:
             if run.ad:
-                is_rival = not run.ad.stderr or _name(run.ad.stderr.replace("\\", "/")) in names
+                is_rival = not run.ad.stderr or name_in(run.ad.stderr.replace("\\", "/")) in names
             elif errors and (not procs_differ or run.order[1] in procs):
                 is_rival = True
             else:
-                log, proc = _stem(_name(run.source.path)), run.order[1]
+                log, proc = _stem(name_in(run.source.path)), run.order[1]
                 is_rival = run.id in ids or not stems.isdisjoint((log, f"{log}.{proc}", f"{log}_{proc}"))
             if is_rival:
                 yield run
@@ -221,12 +203,11 @@ class JobFiles:
         if path.name not in self._by_name:
             return []
         if path.name not in self._by_ending:
-            self._by_ending[path.name] = _Closest(self._by_name[path.name], _from_its_end)
+            self._by_ending[path.name] = Closest(self._by_name[path.name], _from_its_end)
         ending = self._by_ending[path.name].start(path.parts[::-1])
         if ending not in self._by_place:
-            self._by_place[ending] = _Closest(self._by_ending[path.name][ending], lambda each: each.split("/"))
-        places = self._by_place[ending]
-        return [file for file in places[places.start(beside.split("/"))] if not self._is_another_jobs(file, path)]
+            self._by_place[ending] = Closest(self._by_ending[path.name][ending])
+        return [file for file in self._by_place[ending].beside(beside) if not self._is_another_jobs(file, path)]
 
     def _is_another_jobs(self, file: File, wanted: PurePosixPath) -> bool:
         """Of `run7/job.err` and `run8/job.err`, only one may have been given. Or the job's own folder has none."""
@@ -245,19 +226,12 @@ class JobFiles:
         return self._nearest(str(PurePosixPath(folder, error)), event_log) if error else []
 
     def _by_submit_files(self, job: Timeline, event_log: str) -> Iterator[File]:
-        log_name = _name(event_log)
-        for path, commands in (each for each in self._descriptions if "error" in each[1]):
-            log, error, folder = (
-                submit.expand(commands.get(name, ""), commands, job.id, job.node)
-                for name in ("log", "error", "initialdir")
-            )
-            names_this_job = job.cluster in re.findall(r"\d+", error) or bool(job.node and job.node in error)
-            if not (names_this_job or _pattern(log).fullmatch(log_name)):
-                continue
-            if submit.ANYTHING not in PurePosixPath(error).name:
-                yield from self._nearest(str(PurePosixPath(folder, error)), path)
+        for description in self._descriptions.with_its_stderr(job, event_log):
+            error = description.error_of(job)
+            if submit.ANYTHING not in name_in(error):
+                yield from self._nearest(error, description.path)
             else:
-                pattern = _pattern(error)
+                pattern = name_pattern(error)
                 named = self._by_job_id.get(job.id, ())
                 yield from (file for file in named if pattern.fullmatch(PurePosixPath(file.path).name))
 
@@ -265,7 +239,7 @@ class JobFiles:
         if numbered := [file for file in self._by_job_id.get(job.id, ()) if file.path.endswith(STDERR)]:
             return numbered
         stem = _stem(event_log)
-        stems = [f"{stem}{joint}{job.id.partition('.')[2]}" for joint in "._" if job.cluster in _name(stem)]
+        stems = [f"{stem}{joint}{job.id.partition('.')[2]}" for joint in "._" if job.cluster in name_in(stem)]
         if alone:
             stems.append(stem)
         return [file for each in stems for end in STDERR if (file := self._by_path.get(os.path.normpath(each + end)))]
@@ -292,13 +266,3 @@ class JobFiles:
             for path in self._given
             if os.path.isdir(path) or not os.path.islink(path)  # noqa: PTH112, PTH114
         }
-
-
-def _names(commands: dict[str, str], command: str, job: Timeline, file_name: str) -> bool:
-    return bool(_pattern(submit.expand(commands.get(command, ""), commands, job.id, job.node)).fullmatch(file_name))
-
-
-def _pattern(path: str) -> re.Pattern[str]:
-    first, *others = PurePosixPath(path).name.split(submit.ANYTHING)
-    between = "".join(f"(?>.*?{re.escape(each)})" for each in others[:-1])
-    return re.compile(re.escape(first) + between + (f".*{re.escape(others[-1])}" if others else ""))
