@@ -7,10 +7,12 @@ from collections.abc import Iterator
 
 from condor_trace.analysis.case import Case, Group, Observation, once, severity_after
 from condor_trace.analysis.lives.life import lives
-from condor_trace.analysis.lives.lines import key_of, lines_by_daemon
+from condor_trace.analysis.lives.lines import Daemon, key_of, lines_by_daemon
 from condor_trace.model import events as ev
+from condor_trace.model.clock import Span
 from condor_trace.model.jobs import FailedClaim, start_of
 from condor_trace.model.names import short_host
+from condor_trace.model.timetable import Timetable
 from condor_trace.reasons.connections import Obstacle, obstacles_in
 
 _SAME_MOMENT, _MATCH_LASTS = 3, 120
@@ -25,21 +27,29 @@ def claims_in_question(case: Case) -> list[FailedClaim]:
 
 def _was_given_up(case: Case, claim: FailedClaim) -> bool:
     """A schedd that dies or is stopped cancels its open requests, and logs each as a failure."""
-    life = lives(case).get(key_of(claim.opened.source.host, "schedd"))
+    return not claim.refused and bool(_ends(case, key_of(claim.opened.source.host, "schedd")).at(claim.time))
+
+
+@once
+def _ends(case: Case, daemon: Daemon) -> Timetable[float]:
+    life = lives(case).get(daemon)
     ends = [each.time for each in life.crashes] + [each.time for each in life.stops] if life else []
-    return not claim.refused and any(0 <= claim.time - time <= _SAME_MOMENT for time in ends)
+    return Timetable(ends, lambda time: (time, time + _SAME_MOMENT))
 
 
 def _met_planned_work(case: Case, claim: FailedClaim) -> bool:
     """A match may have been made just before a shutdown or a drain began."""
-    key = key_of(claim.machine, "startd")
-    life, lines = lives(case).get(key), lines_by_daemon(case).get(key)
-    if not (life and lines):
-        return False
-    drains = (each.time for each in lines.own if isinstance(each, ev.DrainRequested))
-    return any(stop.covers(claim.time) for stop in life.stops) or any(
-        0 <= claim.time - time <= _MATCH_LASTS for time in drains
-    )
+    return bool(_planned_work(case, key_of(claim.machine, "startd")).at(claim.time))
+
+
+@once
+def _planned_work(case: Case, daemon: Daemon) -> Timetable[Span]:
+    life, lines = lives(case).get(daemon), lines_by_daemon(case).get(daemon)
+    spans = []
+    if life and lines:
+        spans += [(each.time, each.time + _MATCH_LASTS) for each in lines.own if isinstance(each, ev.DrainRequested)]
+        spans += [stop.span for stop in life.stops]
+    return Timetable(spans, lambda span: span)
 
 
 @once
@@ -86,12 +96,16 @@ def blocked(case: Case, wanted: Obstacle) -> Iterator[Observation]:
 
 def a_schedd_was_down(case: Case, time: float) -> bool:
     """From its end until its ad is renewed, the negotiator calls it in vain."""
-    schedds = (life for key, life in lives(case).items() if key.name == "schedd")
-    return any(
-        any(stop.covers(time) for stop in life.stops)
-        or any(-_SAME_MOMENT <= time - crash.time <= _MATCH_LASTS for crash in life.crashes)
-        for life in schedds
-    )
+    return bool(_schedds_outages(case).at(time))
+
+
+@once
+def _schedds_outages(case: Case) -> Timetable[Span]:
+    spans = []
+    for life in (life for key, life in lives(case).items() if key.name == "schedd"):
+        spans += [stop.span for stop in life.stops]
+        spans += [(crash.time - _SAME_MOMENT, crash.time + _MATCH_LASTS) for crash in life.crashes]
+    return Timetable(spans, lambda span: span)
 
 
 def got_through_since(case: Case, group: Group) -> bool:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from condor_trace.analysis.case import Case, once
 from condor_trace.model import events as ev
 from condor_trace.model.codes import is_hold_code
-from condor_trace.model.jobs import SHADOWLESS, STAGES, Attempt, Timeline
+from condor_trace.model.jobs import SHADOWLESS, STAGES, Attempt, Timeline, span_of_attempt
+from condor_trace.model.timetable import Timetable
 from condor_trace.reasons.cause import Weight
 from condor_trace.reasons.causes import CAUSES, evictions, unknown
 from condor_trace.reasons.decode import Reason, decode_line
@@ -117,14 +118,14 @@ def _machine_orders(case: Case, attempt: Attempt | None) -> list[ev.Trouble]:
     """A drain or a shutdown is logged once for the whole machine."""
     if attempt is None or attempt.outcome != "evicted":
         return []
-    offset, orders = attempt.job.schedd.offset, _orders_by_machine(case).get(attempt.machine, [])
-    return [order for order in orders if attempt.contains(order.time + offset, 1)][-1:]
+    orders, (first, last) = _orders_by_machine(case).get(attempt.machine), span_of_attempt(attempt)
+    return orders.during(first - 1, last + 1)[-1:] if orders else []
 
 
 @once
-def _orders_by_machine(case: Case) -> dict[str | None, list[ev.Trouble]]:
+def _orders_by_machine(case: Case) -> dict[str | None, Timetable[ev.Trouble]]:
     orders: dict[str | None, list[ev.Trouble]] = {}
     for order in case.pool.incidents_of(ev.EvictionBegan, ev.ShutdownOrdered):
         if order.source.daemon == "startd" and not order.slot:
             orders.setdefault(order.source.host, []).append(order)
-    return orders
+    return {host: Timetable(own, lambda order: (order.time, order.time)) for host, own in orders.items()}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import insort
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain, groupby
 from operator import attrgetter
 from typing import TypeVar
@@ -77,6 +77,12 @@ class PoolBuilder:
     @property
     def clock(self) -> Clock:
         return self.schedds[0].clock if self.schedds else self.default_clock
+
+    @cached_property
+    def schedd_restarts(self) -> list[float]:
+        """When any started or died, in order. It is for after the joins."""
+        lines = (each for each in self.incidents if isinstance(each, ev.DaemonStarted | ev.FatalError | ev.StackDump))
+        return sorted(each.time for each in lines if each.source.daemon == "schedd")
 
     def jobs(self) -> Iterator[Timeline]:
         """Less the plain runs that are still rows."""

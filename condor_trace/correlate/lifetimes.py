@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
+from math import inf
+
 from condor_trace.correlate.builder import PoolBuilder
 from condor_trace.model import events as ev
 from condor_trace.model.jobs import SAME_SUBMISSION, Schedd, Timeline
@@ -100,10 +103,12 @@ def by_age(jobs: list[Timeline]) -> list[list[Timeline]]:
     reborn = [job for job in jobs if job.earlier]
     if not reborn:
         return [jobs]
-    lives = max((job.lives() for job in reborn), key=len)
-    for number, life in enumerate(lives[:-1]):
-        peers = (job for job in reborn if len(job.lives()) == len(lives) - number)
-        began = min((job.submitted or job.first_seen) for job in (life, *peers))
-        for job in jobs:
-            job.age += (job.submitted or job.first_seen) < began - SAME_SUBMISSION
-    return [[job for job in jobs if job.age == age] for age in sorted({job.age for job in jobs})]
+    began: dict[int, float] = {}
+    for latest in set(reborn).difference(job.earlier for job in reborn):
+        for number, job in enumerate(reversed(latest.lives()[:-1])):
+            began[number] = min(began.get(number, inf), job.submitted or job.first_seen)
+    resets, clusters = sorted(time - SAME_SUBMISSION for time in began.values()), dict[int, list[Timeline]]()
+    for job in jobs:
+        job.age += len(resets) - bisect_right(resets, job.submitted or job.first_seen)
+        clusters.setdefault(job.age, []).append(job)
+    return [clusters[age] for age in sorted(clusters)]

@@ -12,9 +12,10 @@ from condor_trace.correlate.builder import (
     set_submitter,
 )
 from condor_trace.model import events as ev
-from condor_trace.model.jobs import Attempt, E, Schedd, Timeline
+from condor_trace.model.jobs import Attempt, E, Schedd, Timeline, span_of_attempt
 from condor_trace.model.names import Address, machine_of, user_of
 from condor_trace.model.negotiation import NO_MATCH, OVER_SHARE, POOL_FULL, Cycle, Demand, Turn, Wait
+from condor_trace.model.timetable import Timetable
 
 _PAUSE = 1.5
 """Where cycles are not marked, a longer silence parts two of them."""
@@ -41,6 +42,7 @@ class NegotiationJoin:
         self._served: dict[tuple[Schedd, str, object], int] = {}
         """The last cycle in which each kind of job got a match."""
         self._matches: dict[str, list[tuple[ev.Event, Timeline]]] = {}
+        self._timetables: dict[str, Timetable[Attempt]] = {}
         self._handlers: dict[type, Callable[[Any], None]] = {
             ev.Requested: self._requested,
             ev.Rejected: self._rejected,
@@ -240,7 +242,10 @@ class NegotiationJoin:
 
     def _preempting(self, event: ev.Preempting) -> None:
         assert event.slot
-        for attempt in reversed(self._attempts_on.get(machine_of(event.slot), ())):
+        machine = machine_of(event.slot)
+        if machine not in self._timetables:
+            self._timetables[machine] = Timetable(self._attempts_on.get(machine, ()), span_of_attempt)
+        for attempt in reversed(self._timetables[machine].at(event.time, 1)):
             same_user = attempt.job.submitter in (None, user_of(event.victim))
             time = event.time + attempt.job.schedd.offset
             if attempt.slot == event.slot and same_user and attempt.began <= time and attempt.contains(time, 1):

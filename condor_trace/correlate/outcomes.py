@@ -158,5 +158,4 @@ def _may_have_gone_with_the_queue(attempt: Attempt) -> bool:
 
 
 def _schedd_restarted(attempt: Attempt, following: Attempt, builder: PoolBuilder) -> bool:
-    crashes = (each for each in builder.incidents if isinstance(each, ev.DaemonStarted | ev.FatalError | ev.StackDump))
-    return any(each.source.daemon == "schedd" and attempt.began <= each.time <= following.began for each in crashes)
+    return bisect_left(builder.schedd_restarts, attempt.began) < bisect_right(builder.schedd_restarts, following.began)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import sys
 from collections.abc import MutableMapping, Sequence
+from math import inf
 from typing import Literal, NamedTuple, TypeVar, get_args
 
 from condor_trace.model import events as ev
-from condor_trace.model.clock import Clock
+from condor_trace.model.clock import Clock, Span
 from condor_trace.model.codes import NOT_STARTED, REFUSAL_CODES
 from condor_trace.model.names import cluster_of, machine_of
 
@@ -169,6 +170,12 @@ class Attempt(HasEvidence):
 def start_of(attempt: Attempt) -> float:
     """On the first schedd's clock, as the events of hosts that have no schedd are."""
     return attempt.began - attempt.job.schedd.offset
+
+
+def span_of_attempt(attempt: Attempt) -> Span:
+    """The times that it `contains`, on the first schedd's clock."""
+    last = inf if attempt.ended is None else attempt.ended - attempt.job.schedd.offset
+    return start_of(attempt) if attempt.began_logged else -inf, last
 
 
 def attempt_kind(outcome: Outcome, failed: bool) -> Kind:

@@ -7,7 +7,9 @@ Common causes are a machine that crashed or dropped off the network, a firewall 
 and a pilot job that reached its end. See whether the machine is up, and read its MasterLog.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from operator import attrgetter
 
 from condor_trace.analysis.case import Case, Group, Observation
 from condor_trace.analysis.failure_advice import describe_failures
@@ -16,7 +18,7 @@ from condor_trace.analysis.lives.life import lives
 from condor_trace.analysis.lives.lines import key_of
 from condor_trace.model import events as ev
 from condor_trace.model.findings import Diagnosis
-from condor_trace.model.jobs import UNBROKEN, Attempt
+from condor_trace.model.jobs import UNBROKEN, Attempt, span_of_attempt
 from condor_trace.rules import Rule
 
 
@@ -35,7 +37,8 @@ def observe(case: Case) -> Iterator[Observation]:
 def _outlived_a_crash(case: Case, attempt: Attempt) -> bool:
     """The finding of its schedd's death tells of that."""
     life = lives(case).get(key_of(attempt.job.schedd.name, "schedd"))
-    return bool(life and any(attempt.contains(each.time + attempt.job.schedd.offset) for each in life.crashes))
+    crashes, (first, last) = life.crashes if life else (), span_of_attempt(attempt)
+    return bisect_left(crashes, first, key=attrgetter("time")) < bisect_right(crashes, last, key=attrgetter("time"))
 
 
 def describe(group: Group, case: Case) -> Diagnosis:

@@ -17,7 +17,7 @@ Start the daemon with condor_on, add it to DAEMON_LIST, or bring the host back.
 
 from collections.abc import Iterator
 
-from condor_trace.analysis.case import Case, Group, Observation
+from condor_trace.analysis.case import Case, Group, Observation, once
 from condor_trace.analysis.commands import host_argument
 from condor_trace.analysis.lives.endings import Stop
 from condor_trace.analysis.lives.life import Life, lives
@@ -26,6 +26,7 @@ from condor_trace.analysis.waits.victims import came_back, cut_short, kept_waiti
 from condor_trace.model import events as ev
 from condor_trace.model.findings import Diagnosis, Gap, Severity
 from condor_trace.model.jobs import Attempt, start_of
+from condor_trace.model.timetable import Timetable
 from condor_trace.model.wording import count, duration
 from condor_trace.reasons.connections import network_error
 from condor_trace.rules import Rule
@@ -69,8 +70,13 @@ def observe(case: Case) -> Iterator[Observation]:
 
 def _turned_away(case: Case, life: Life, stop: Stop) -> list[Attempt]:
     """A schedd does not hear of a shutdown, and goes on sending jobs to the claims that it holds."""
-    attempts = case.pool.attempts_on.get(life.host or "", ()) if life.daemon == "startd" else ()
-    return [each for each in attempts if each.never_ran and stop.covers(start_of(each))]
+    return _refusals(case, life.host or "").during(*stop.span) if life.daemon == "startd" else []
+
+
+@once
+def _refusals(case: Case, machine: str) -> Timetable[Attempt]:
+    refused = (each for each in case.pool.attempts_on.get(machine, ()) if each.never_ran)
+    return Timetable(refused, lambda each: (start_of(each), start_of(each)))
 
 
 def _of_a_victim(severity: Severity) -> Severity:

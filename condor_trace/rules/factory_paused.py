@@ -20,9 +20,8 @@ def observe(case: Case) -> Iterator[Observation]:
     resumed = {each.cluster: each.time for each in case.pool.incidents_of(ev.FactoryResumed)}
     for line in case.pool.incidents_of(ev.FactoryPaused):
         if resumed.get(line.cluster, 0) < line.time:
-            owner = next(
-                (jobs[0].owner for (_, name), jobs in case.pool.clusters.items() if name == line.cluster), None
-            )
+            clusters = (case.pool.clusters.listed.get((schedd, line.cluster)) for schedd in case.pool.schedds)
+            owner = next((jobs[0].owner for jobs in clusters if jobs), None)
             severity: Severity = "error" if factory_error(line.reason) else "info"
             yield Observation(line.cluster, severity, [line], owner=owner, cluster=line.cluster)
 

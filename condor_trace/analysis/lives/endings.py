@@ -10,6 +10,7 @@ from operator import attrgetter
 
 from condor_trace.analysis.lives.lines import Lines
 from condor_trace.model import events as ev
+from condor_trace.model.clock import Span
 from condor_trace.reasons.decode import Reason, decode_daemon
 from condor_trace.reasons.text import plain_addresses
 
@@ -48,9 +49,10 @@ class Stop:
         self.ended: float | None = None
         self.restarts = False
 
-    def covers(self, time: float) -> bool:
+    @property
+    def span(self) -> Span:
         """From the order until its ads and claims have had time to go."""
-        return self.time - 1 <= time <= (self.ended or float("inf")) + _SAME_END
+        return self.time - 1, (self.ended or float("inf")) + _SAME_END
 
     @property
     def manner(self) -> str:

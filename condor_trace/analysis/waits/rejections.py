@@ -9,9 +9,10 @@ from condor_trace.analysis.case import Case, Group, once
 from condor_trace.analysis.waits.closed import closed_machines, is_gone, life_of
 from condor_trace.classad.ad import Ad
 from condor_trace.model import events as ev
-from condor_trace.model.jobs import Timeline
+from condor_trace.model.jobs import Attempt, Timeline, span_of_attempt
 from condor_trace.model.names import parent_label, short_host, slot_label
 from condor_trace.model.negotiation import NO_MATCH, Cycle, Wait
+from condor_trace.model.timetable import Timetable
 from condor_trace.model.wording import count, duration, listing
 from condor_trace.reasons.machines import own_transforms
 
@@ -157,14 +158,21 @@ def _idle_ads(case: Case, cycle: Cycle) -> int | None:
     if not cycle.slots or not all(schedd.seen_from_start for schedd in schedds):
         return None
     busy: set[str] = set()
-    for machine, attempts in case.pool.attempts_on.items():
-        for attempt in attempts:
-            # An ad lags behind its slot, and a claim outlives its job.
-            if not attempt.never_ran and attempt.contains(cycle.began + attempt.job.schedd.offset, 10):
-                label = slot_label(attempt.slot or "") or ""
-                busy |= {f"{label}@{machine}", f"{parent_label(label)}@{machine}"}
-    busy |= {f"slot1@{name}" for name in case.pool.machines if _took_no_jobs(case, name) and not is_gone(case, name)}
-    return max(0, cycle.slots.count - len(busy))
+    for machine, attempt in _runs(case).at(cycle.began, 10):  # an ad lags behind its slot, and a claim outlives its job
+        label = slot_label(attempt.slot or "") or ""
+        busy |= {f"{label}@{machine}", f"{parent_label(label)}@{machine}"}
+    return max(0, cycle.slots.count - len(busy | _closed_slots(case)))
+
+
+@once
+def _runs(case: Case) -> Timetable[tuple[str, Attempt]]:
+    runs = ((machine, each) for machine, own in case.pool.attempts_on.items() for each in own if not each.never_ran)
+    return Timetable(runs, lambda run: span_of_attempt(run[1]))
+
+
+@once
+def _closed_slots(case: Case) -> set[str]:
+    return {f"slot1@{name}" for name in case.pool.machines if _took_no_jobs(case, name) and not is_gone(case, name)}
 
 
 def rewritten_by(job: Timeline, attribute: str) -> str | None:

@@ -12,8 +12,9 @@ from condor_trace.analysis.waits.fit import absent_machines, fit_of
 from condor_trace.classad.ad import Ad
 from condor_trace.model import events as ev
 from condor_trace.model.findings import Link, Severity
-from condor_trace.model.jobs import Attempt, Timeline, start_of
+from condor_trace.model.jobs import Attempt, Timeline, span_of_attempt, start_of
 from condor_trace.model.names import short_host
+from condor_trace.model.timetable import Timetable
 from condor_trace.reasons.machines import wanted_machines
 
 _LINKS: dict[str, Link] = {"schedd": "schedd", "collector": "negotiator", "negotiator": "negotiator", "startd": "fits"}
@@ -83,7 +84,8 @@ def _whole_pool_if_shut(case: Case) -> list[str]:
 
 def cut_short(case: Case, daemon: Daemon, time: float, until: float | None = None) -> Iterator[Attempt]:
     """The attempts that were under way on its host when it ended, and were disturbed."""
-    for attempt in _disrupted_by_daemon(case).get(daemon, ()):
+    disrupted = _disrupted_by_daemon(case).get(daemon)
+    for attempt in disrupted.during(time - _NOTICED_WITHIN, (until or time) + 1) if disrupted else ():
         local = time + attempt.job.schedd.offset
         was_running = start_of(attempt) < (until or time) + 1 and (attempt.ended or local) >= local - _NOTICED_WITHIN
         if was_running:
@@ -91,7 +93,7 @@ def cut_short(case: Case, daemon: Daemon, time: float, until: float | None = Non
 
 
 @once
-def _disrupted_by_daemon(case: Case) -> dict[Daemon, list[Attempt]]:
+def _disrupted_by_daemon(case: Case) -> dict[Daemon, Timetable[Attempt]]:
     found: dict[Daemon, list[Attempt]] = {}
     for attempt in case.disrupted_attempts:
         signs = attempt.find(ev.Disconnected, ev.Reconnected, ev.ShadowResumed, ev.ShadowDied)
@@ -99,7 +101,7 @@ def _disrupted_by_daemon(case: Case) -> dict[Daemon, list[Attempt]]:
             found.setdefault(key_of(attempt.job.schedd.name, "schedd"), []).append(attempt)
         if attempt.outcome == "lost" or attempt.find(ev.Disconnected):
             found.setdefault(key_of(attempt.machine, "startd"), []).append(attempt)
-    return found
+    return {daemon: Timetable(own, span_of_attempt) for daemon, own in found.items()}
 
 
 def taken_down_with(case: Case, life: Life, time: float) -> list[Daemon]:
