@@ -177,6 +177,8 @@ def _for_the_machine(account: Account, spread: Spread) -> Iterator[str]:
     seen = f"In {spread.trials.scope}, {failed:,} of {count(spread.trials.all_ended, 'attempt')} ended that way"
     if len(spread.by_place) > 1:
         yield f"{seen}, on {count(len(spread.by_place), 'machine')}, and no machine stands out."
+    elif len(account.hosts) > 1:  # the finding has other clusters too
+        yield f"It was seen on {len(account.hosts):,} machines, and none of them is shown to be at fault."
     elif account.too_few_to_tell:
         yield f"It was seen only on {account.where}, which is too little to tell the job's fault from the machine's."
         if account.lead.is_bare and any(each.attempt and each.attempt.wrapper for each in account.failures):

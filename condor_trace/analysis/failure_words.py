@@ -272,7 +272,7 @@ class Account:
     @property
     def may_be_flaky(self) -> bool:
         is_open = self.lead.is_bare and self.blame.certainty == "unclear" and not self.was_cured
-        return bool(is_open and self.spread and may_be_flaky(self.spread))
+        return bool(is_open and len(self.hosts) == 1 and self.spread and may_be_flaky(self.spread))
 
     @property
     def too_few_to_tell(self) -> bool:
@@ -282,7 +282,8 @@ class Account:
         path = self.lead.reason.facts.path
         if self.cause.name == "program-file-missing" and path and not path.startswith("/"):
             return False  # a file in the job's own folder is not one that a machine could lack
-        return len(self.spread.by_place) == 1 and not any(map(self.spread.good.at, self.spread.by_place))
+        places = self.spread.by_place
+        return len(self.hosts) == len(places) == 1 and not any(map(self.spread.good.at, places))
 
 
 def _widest(comparisons: set[Comparison]) -> list[Comparison]:
