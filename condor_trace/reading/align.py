@@ -19,7 +19,7 @@ ZONE_STEP = 900
 _FARTHEST = 27 * 3600
 _AGREEMENT = 2
 _SAMPLES, _SAMPLE_BYTES, _PER_SAMPLE = 5, 1 << 16, 8
-_MOST_PER_KEY, _MOST_VOTES = 100, 100_000
+_MOST_PER_KEY, _MOST_VOTES = 32, 100_000
 
 Anchor = tuple[Hashable, float]
 Known = Mapping[Hashable, Sequence[float]]
@@ -57,16 +57,32 @@ def _vote(deltas: list[float], tolerance: Tolerance) -> float | None:
 def estimate(anchors: Iterable[Anchor], known: Known, tolerance: Tolerance) -> Shift | None:
     deltas: list[float] = []
     certain: list[tuple[float, float]] = []
-    latest: dict[Hashable, list[float]] = {}
-    for key, time in dict.fromkeys(anchors):  # many matches of one second are one witness
-        others = latest.get(key) or latest.setdefault(key, sorted(known.get(key, ())[-_MOST_PER_KEY:]))
-        within_reach = others[bisect_left(others, time - _FARTHEST) : bisect_right(others, time + _FARTHEST)]
-        if len(deltas) < _MOST_VOTES:
-            deltas += [other - time for other in within_reach]
-        if len(within_reach) == 1:
-            certain.append((time, within_reach[0] - time))
+    by_key: dict[Hashable, set[float]] = {}
+    for key, time in anchors:  # many matches of one second are one witness
+        by_key.setdefault(key, set()).add(time)
+    for key, own in by_key.items():
+        times, others = sorted(own), sorted(known.get(key, ()))
+        for time in times:
+            if len(near := _within_reach(others, time)) == 1:
+                certain.append((time, others[near[0]] - time))
+        # Each line of the shorter side should have its pair on the longer, so only the shorter is thinned.
+        times, others = (_thinned(times), others) if len(times) <= len(others) else (times, _thinned(others))
+        for time in times:
+            if len(deltas) < _MOST_VOTES:
+                deltas += [others[index] - time for index in _within_reach(others, time)]
     overall = _vote(deltas, tolerance)
     return None if overall is None else _in_pieces(sorted(certain), overall, tolerance)
+
+
+def _within_reach(times: list[float], time: float) -> range:
+    return range(bisect_left(times, time - _FARTHEST), bisect_right(times, time + _FARTHEST))
+
+
+def _thinned(times: list[float]) -> list[float]:
+    """Of a job in a loop. Its turns may be all alike, and then only the first and the last show the offset."""
+    if len(times) <= _MOST_PER_KEY:
+        return times
+    return [times[step * (len(times) - 1) // (_MOST_PER_KEY - 1)] for step in range(_MOST_PER_KEY)]
 
 
 def _in_pieces(pairs: list[tuple[float, float]], overall: float, tolerance: Tolerance) -> Shift:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from condor_trace import Logs
+from tests import script
 from tests.correlate.reports import attempts, joined
 from tests.support import alarms, finding
 
@@ -85,6 +87,20 @@ def test_refusals_give_the_clock_of_a_machine_that_ran_nothing(logs, seconds):
 @pytest.mark.parametrize(("seconds", "offset"), [(200, 200), (3600, 3600), (400, 0)])
 def test_one_pair_of_lines_is_believed_only_near_a_whole_zone(logs, seconds, offset):
     assert offsets(logs("0 run 1.0", ahead={"ep1": seconds}).pool()).get("startd", 0) == offset
+
+
+@pytest.mark.parametrize("attempt", ["refuse", "evict"])
+@pytest.mark.parametrize("seconds", [0, 20, -3600])
+def test_a_job_that_loops_for_half_a_day_like_clockwork(logs, attempt, seconds):
+    report = logs(f"0+60x800 {attempt} 1.0", ahead={"ep1": seconds}).job("1.0")
+    assert (offsets(report).get("startd", 0), len(report["job"]["attempts"])) == (seconds, 800)
+
+
+def test_a_start_log_that_was_copied_long_before_a_loop_ended(tmp_path):
+    turns = "\n".join(f"{60 * turn + turn**2 % 17} refuse 1.0" for turn in range(400))
+    start_log = script.write(tmp_path, turns, ahead={"ep1": 97}) / "ep1/StartLog"
+    start_log.write_text("".join(start_log.read_text().splitlines(keepends=True)[:201]))
+    assert offsets(Logs(tmp_path).job("1.0")) == {"startd": 97}
 
 
 def test_a_slow_claim_is_no_offset_of_the_negotiators(logs):
