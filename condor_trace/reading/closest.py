@@ -13,7 +13,8 @@ T = TypeVar("T", bound=_HasPath)
 
 
 def from_its_start(path: str) -> Sequence[str]:
-    return path.split("/")
+    """Without the file's name, so that two files of one folder are closer than a file in a folder below them."""
+    return [*path.split("/")[:-1], ""]
 
 
 class Closest(Generic[T]):

@@ -68,6 +68,11 @@ FOUND = {
     },
     "the log's name": {"job.err": ERROR, "other.err": OTHER},
     "its id in a name": {"fit.7.3.err": ERROR, "fit.7.30.err": OTHER, "fit.17.3.err": OTHER},
+    "its own folder's submit file, of two alike": {
+        "a.sub": "log = job.log\nerror = a.txt\nqueue", "a.txt": ERROR,
+        "old/a.sub": "log = job.log\nerror = a.txt\nqueue", "old/a.txt": OTHER,
+    },
+    "a submit file with its cluster in `error`, and another log": {"a.sub": "error = $(Cluster)x$(Process)\nqueue 5", "7x3": ERROR},
     "a padded id": {"fit_007_003.stderr": ERROR},
 }  # fmt: skip
 NOT_FOUND = {
@@ -75,6 +80,8 @@ NOT_FOUND = {
     "two files that fit alike": {"a.7.3.err": OTHER, "b.7.3.err": OTHER},
     "a variable of queue alone": {"a.sub": "log = job.log\nerror = $(x).txt\nqueue x in (mu, tau)", "mu.txt": OTHER},
     "a macro that names itself": {"a.sub": "x = $(x)$(x)$(x)$(x)\nlog = job.log\nerror = $(x)\nqueue", "a.err": OTHER},
+    "a number that only looks like its cluster": {"a.sub": "log = b.log\nerror = run7.txt\nqueue", "run7.txt": OTHER},
+    "the submit file of a folder below": {"a.sub": "log = job.log\nqueue", "old/a.sub": "log = job.log\nerror = a.txt\nqueue", "old/a.txt": OTHER},
     "a comment": {"a.sub": "log = job.log\n# error = a.err\nqueue", "a.err": OTHER},
     "a command after the last queue": {"a.sub": "log = job.log\nqueue\nerror = a.err", "a.err": OTHER},
     "a namesake in another folder": {"old/job.err": OTHER},
@@ -112,6 +119,13 @@ def test_a_file_is_of_the_job_whose_folder_it_is_in_though_a_later_job_has_a_nam
     files = {"job.ads": f"{ad('a.err', '/home/alice/muons')}\n\n{other}", "muons/a.err": ERROR}
     logs = folder(files, f"{FAILED}\n60 execute 8.3 exit_code=1")
     assert (texts(logs), texts(logs, job="8.3")) == ([ERROR], [])
+
+
+def test_each_folder_of_a_sweep_has_its_own_submit_file_and_stderr(folder):
+    files = {f"run{n}/job.sub": "log = job.log\nerror = job.txt\nqueue" for n in range(3)}
+    files |= {f"run{n}/job.txt": f"KeyError: 'run{n}'" for n in range(3)}
+    logs = folder(files, "0+10x3 execute 1{n}.0 exit_code=1 log=ap1/run{n}/job.log")
+    assert [texts(logs, job=f"1{n}.0") for n in range(3)] == [[f"KeyError: 'run{n}'"] for n in range(3)]
 
 
 def test_the_logs_name_says_nothing_where_jobs_share_the_log(folder):
