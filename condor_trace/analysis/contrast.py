@@ -127,7 +127,7 @@ def _of_the_machine_unless(case: Case, failure: Failure, machine: str) -> Blame:
     comparison = spread.comparison(machine) if spread.good.elsewhere(machine) else None
     if failure.reason.cause.suspect is Suspect.MACHINE:
         return Blame("site", "sure", machine, comparison)
-    tried = {each.machine for each in failure.job.attempts if not each.never_ran}
+    tried = _machines_tried(case, failure.job)
     if len(tried) > 1 and all(failure.job in spread.jobs_at.get(place or "", ()) for place in tried):
         case.compares("pool")
         everyone = _trials(case, "all", None, False).good_for(failure)
@@ -135,6 +135,11 @@ def _of_the_machine_unless(case: Case, failure: Failure, machine: str) -> Blame:
             return Blame("user", "likely")
     is_shown = len(spread.jobs_at[machine]) > 1 and spread.has_witnesses(machine, 2)
     return Blame("site", "sure" if is_shown else "likely", machine, comparison)
+
+
+@once
+def _machines_tried(_case: Case, job: Timeline) -> set[str | None]:
+    return {each.machine for each in job.attempts if not each.never_ran}
 
 
 # Which attempts are compared

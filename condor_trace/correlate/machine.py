@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Sequence
 
 from condor_trace.correlate.builder import (
@@ -24,6 +24,8 @@ from condor_trace.reading.log import by_time
 
 _SLOW_START = 3600
 """How long after its shadow began a startd may name a job: a connection can be slow, or a slot still busy."""
+_NEARBY = 20
+"""So many attempts are tried beyond those that began at the right time, as a run may be long or its start unknown."""
 
 
 def fits(attempt: Attempt, label: str | None) -> bool:
@@ -45,7 +47,10 @@ class MachineJoin:
             self._index(attempt)
 
     def _index(self, attempt: Attempt) -> None:
-        self._by_job.setdefault(attempt.job.id, []).append(attempt)
+        if own := self._by_job.get(attempt.job.id):
+            insort(own, attempt, key=start_of)
+        else:
+            self._by_job[attempt.job.id] = [attempt]
         self._by_label.setdefault(slot_label(attempt.slot or ""), []).append(attempt)
 
     def attempts_on(self, label: str | None) -> list[Attempt]:
@@ -54,7 +59,7 @@ class MachineJoin:
     def named(self, event: ev.Event, label: str | None, side: int) -> Attempt | None:
         """The attempt of the job that this line names."""
         best, distance = None, float("inf")
-        for attempt in self._by_job.get(event.job or "", ()):
+        for attempt in self._of_its_job(event):
             if attempt.seen_by & side or not fits(attempt, label) or (attempt.evidence and attempt.was_turned_away):
                 continue
             time = event.time + attempt.job.schedd.offset
@@ -67,11 +72,21 @@ class MachineJoin:
                 best, distance = attempt, gap
         return best
 
+    def _of_its_job(self, event: ev.Event) -> Sequence[Attempt]:
+        """A job in a loop may have come to this machine thousands of times."""
+        attempts = self._by_job.get(event.job or "", ())
+        if len(attempts) <= _NEARBY:
+            return attempts
+        low = bisect_left(attempts, event.time - self.builder.window, key=start_of)
+        high = bisect_right(attempts, event.time + self.builder.window, key=start_of)
+        return attempts[max(0, low - _NEARBY) : high + _NEARBY]
+
     def running(self, label: str | None, time: float) -> Attempt | None:
         """The attempt that holds a slot at this time."""
         attempts = self._by_label.get(label, [])
         high = bisect_right(attempts, time + 1, key=start_of)
-        latest = next((each for each in reversed(attempts[max(0, high - 20) : high]) if not each.was_turned_away), None)
+        before = reversed(attempts[max(0, high - _NEARBY) : high])
+        latest = next((each for each in before if not each.was_turned_away), None)
         return latest if latest and latest.contains(time + latest.job.schedd.offset, self.builder.window) else None
 
     def adopt(self, event: ev.Event, label: str | None, peer: Address) -> Attempt | None:

@@ -27,6 +27,7 @@ class SubmitHost:
     def __init__(self, name: str | None) -> None:
         self.schedd = Schedd(name)
         self.sources: list[Source] = []
+        self.folders: set[str] = set()
         self.logs: list[Log] = []
         self.estimated_zone: tzinfo | None = None
 
@@ -65,6 +66,7 @@ def submit_hosts(sources: Iterable[Source], files: InputFiles) -> list[SubmitHos
         schedd.name = schedd.name or source.host
         schedd.ips |= {source.ip} if source.ip else set()
         host.sources.append(source)
+        host.folders.add(folder_of(source.name))
     for host in hosts:
         host.schedd.name = host.schedd.name or folder_host(host.sources[0]) or min(host.schedd.ips, default=None)
         _make_logs(host, files)
@@ -122,17 +124,18 @@ def _host_for(source: Source, hosts: list[SubmitHost]) -> SubmitHost | None:
         return halves[0] if len(halves) == len(hosts) == 1 else None
     folder, name = folder_of(source.name), folder_host(source)
     for host in hosts:
-        if same(host, name) or any(folder_of(other.name) == folder for other in host.sources):
+        if same(host, name) or folder in host.folders:
             return host
-    if len(hosts) == 1 and not any(_rivals(source, other) for other in hosts[0].sources):
-        return hosts[0]
-    return None
+    if len(hosts) != 1:
+        return None
+    has_rival = source.daemon in ("schedd", "shadow") and any(_rivals(source, other) for other in hosts[0].sources)
+    return None if has_rival else hosts[0]
 
 
 def _rivals(one: Source, other: Source) -> bool:
     """Whether two files are the same daemon's at the same time with other lines, and so of two hosts."""
     first, second = one.span, other.span
-    if one.daemon != other.daemon or one.daemon not in ("schedd", "shadow") or one.excerpt or other.excerpt:
+    if one.daemon != other.daemon or one.excerpt or other.excerpt:
         return False
     if not first or not second or max(first[0], second[0]) >= min(first[1], second[1]):
         return False
