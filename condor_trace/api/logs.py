@@ -73,7 +73,7 @@ class Logs:
     Each method returns the document that the command of the same name prints under `--json`, and raises
     `TraceError` where that command would fail. Files are read to the size that they had when this was made.
     With `live`, this host's own logs are read too, and HTCondor's tools are asked for what an answer lacks.
-    With `workers`, that many forked processes scan large daemon logs. The answers are the same.
+    With `workers`, that many forked processes scan large logs and histories. The answers are the same.
     """
 
     def __init__(

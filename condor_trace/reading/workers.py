@@ -1,4 +1,4 @@
-"""Scans daemons' logs in other processes, a little ahead of the joins that need their events."""
+"""Scans large logs and histories in other processes, a little ahead of the joins that need their events."""
 
 from __future__ import annotations
 

@@ -6,13 +6,17 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from condor_trace import Logs
+from condor_trace.api import logs as api
+from condor_trace.parsers.plain_runs import of_ads
 from condor_trace.reading import pieces, workers
+from condor_trace.report.masking import mask
 from condor_trace.sources.limits import MAX_LINE
-from tests.support import REFUSED, SAMPLES, logs_of
+from tests.support import REFUSED, SAMPLES, logs_of, recording, rewritten
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 BLACK_HOLE = SAMPLES / "black-hole"
@@ -40,6 +44,57 @@ def test_any_number_of_workers_gives_the_same_report(name, read_here):
 
 def test_workers_give_the_same_events(read_here):
     assert list(Logs(BLACK_HOLE, workers=2).events()) == list(Logs(BLACK_HOLE).events())
+
+
+def test_sent_events_are_those_that_are_pulled(monkeypatch, read_here):
+    monkeypatch.setattr(api, "LARGE", 0)
+    sent = []
+    Logs(BLACK_HOLE, workers=2).send_events(sent.extend)
+    assert sent
+    assert sent == list(Logs(BLACK_HOLE).events())
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_worker_quotes_each_line_as_the_file_has_it(tmp_path, monkeypatch, read_here, ending):
+    monkeypatch.setattr(api, "LARGE", 0)
+    folder = rewritten(BLACK_HOLE, tmp_path / "logs", lambda text: text.replace("\n", ending), "ap1/SchedLog")
+    lines = (folder / "ap1/SchedLog").read_text().splitlines()
+    events = [each for each in Logs(folder, workers=2).events() if each["daemon"] == "schedd"]
+    assert len(events) > 100
+    assert [each["text"] for each in events] == [mask(lines[each["line"] - 1]) for each in events]
+
+
+@pytest.fixture(params=["EventLog", "history"])
+def records(request, tmp_path, monkeypatch):
+    """A copy of such a file, which is taken to be large."""
+    monkeypatch.setattr(api, "LARGE", 0)
+    monkeypatch.setattr(of_ads, "WORTH_A_PATTERN", 1)
+    return Path(shutil.copy(recording("busy-25") / "records/ap1" / request.param, tmp_path))
+
+
+def answers(path, **how):
+    logs = Logs(path, **how)
+    report = logs.pool()
+    return report, logs.job(report["findings"][0]["jobs"][0])
+
+
+@pytest.mark.parametrize("count", [0, 1, 2])
+@pytest.mark.parametrize("has_a_flaw", [False, True])
+def test_records_that_are_read_in_parts_give_the_same_answers(records, monkeypatch, count, has_a_flaw):
+    if has_a_flaw:
+        lines = records.read_bytes().splitlines(keepends=True)
+        lines[len(lines) // 2] = b"\0" * 5_000 + lines[len(lines) // 2]
+        records.write_bytes(b"".join(lines))
+    whole = answers(records)
+    monkeypatch.setattr(workers, "RECORDS_PIECE", records.stat().st_size // 20)
+    assert answers(records, workers=count) == whole
+
+
+def test_a_part_whose_worker_is_killed_is_read_all_the_same(records, monkeypatch):
+    whole = answers(records)
+    monkeypatch.setattr(workers, "RECORDS_PIECE", records.stat().st_size // 20)
+    monkeypatch.setattr(workers, "_scan_part", killed)
+    assert answers(records, workers=2) == whole
 
 
 def test_cutting_a_log_into_pieces_loses_no_event(monkeypatch):
