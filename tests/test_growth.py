@@ -8,8 +8,12 @@ import pytest
 from condor_trace import Logs
 from tests import script
 
-FEW, TIMES_MORE, SLACK = 60, 5, 1.15
+FEW, TIMES_MORE, SLACK = 100, 5, 1.05
 HOLD = "'Error from slot1_1@ep1: no file {n}x'"
+DISK_FULL = "'Error from slot1_1@ep1: writing to file /execute/dir_7/in: (errno 28) No space left on device'"
+TOO_MANY_RUNS = (
+    "Job 1.0 put on hold: The system macro SYSTEM_PERIODIC_HOLD expression 'JobRunCount > 2' evaluated to TRUE"
+)
 SUBMITTED = "Job submitted from host: <ap1>"
 SHAPES = {
     "one cluster": "0+10xN run 1.{n}\n5+10xN run 2.{n} machine=ep2 exit_code=1",
@@ -32,6 +36,22 @@ SHAPES = {
         9+60xN ap1/job.log 013 1.0 Job was released.
     """,
     "one job in both kinds of log": "0+60xN requeue 1.0\n0+60xN ap1/job.log 001 1.0 Job executing on host: <ep1>",
+    "a machine whose own fault stops every job": f"0+10xN hold 1.{{n}} why={DISK_FULL} code=13 subcode=28",
+    "a machine's own logs alone": "0+10xN starter 1.{n} exit_code=1",
+    "a limit on runs that holds one job again and again": f"0+60xN evict 1.0\n9+60xN ap1/SchedLog {TOO_MANY_RUNS}",
+    "many machines that are off": """
+        0 run 1.0
+        9+1xN ep{n}/StartLog Got SIGTERM. Performing graceful shutdown.
+    """,
+    "many machines with no starter": """
+        0+1xN run 1.{n} machine=ep{n}1
+        9+1xN ep{n}2/StartLog "/bin/false -classad" did not produce any output, ignoring
+    """,
+    "a schedd with no shadow": f"""
+        0+0xN ap1/job.log 000 1.{{n}} {SUBMITTED}
+        10+1xN ap1/SchedLog Starting add_shadow_birthdate(1.{{n}})
+        10+1xN ap1/SchedLog Create_Process: Cannot access specified executable "/usr/sbin/condor_shadow": errno = 2
+    """,
     "a finding for each job": "0+10xN run {n}1.0 exit_code={n}1",
     "a cluster whose ids come again": f"""
         0+0xN ap1/job.log 000 1.{{n}} {SUBMITTED}

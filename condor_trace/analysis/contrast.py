@@ -21,7 +21,7 @@ from condor_trace.analysis.neighbours import ITS_SHARE
 from condor_trace.analysis.trials import Spread, Trials
 from condor_trace.model.findings import Certainty, FixBy
 from condor_trace.model.folded import Listed, PlainRun, timeline_of
-from condor_trace.model.jobs import SUBMIT_SIDE, Attempt, Timeline
+from condor_trace.model.jobs import Attempt, Timeline
 from condor_trace.reasons.cause import Retry, Suspect
 
 FALSE_ALARMS = 0.03
@@ -114,10 +114,10 @@ def may_be_flaky(spread: Spread) -> bool:
     """
     if len(spread.by_place) > 1:
         return False
-    [(machine, failures)] = spread.by_place.items()
+    [machine] = spread.by_place
     elsewhere, failed = spread.good.elsewhere(machine), len(spread.jobs_at[machine])
     if not elsewhere:
-        return not any(each.attempt and each.attempt.seen_by & SUBMIT_SIDE for each in failures)
+        return not spread.is_seen_from_the_submit_host
     return failed >= _FLAKY_JOBS and chance_of(failed, spread.good.at(machine), 0, elsewhere) <= _SUSPICIOUS
 
 

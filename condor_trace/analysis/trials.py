@@ -16,7 +16,7 @@ from condor_trace.analysis.chance import chance_of, independent_failures
 from condor_trace.analysis.failure import ANY_ENDING, Comparison, Failure, Signature, Tally
 from condor_trace.analysis.failures import failures_of, may_have_failed
 from condor_trace.model.folded import Listed, PlainRun, timeline_of
-from condor_trace.model.jobs import Attempt, Timeline, start_of
+from condor_trace.model.jobs import SUBMIT_SIDE, Attempt, Timeline, start_of
 from condor_trace.model.names import job_order
 
 QUICK_SECONDS = 120
@@ -127,6 +127,7 @@ class Spread:
     def set_aside(self, suspects: Set[str]) -> None:
         """Places that are, or may be, at fault themselves say nothing of what is usual."""
         self._suspects = suspects
+        self._comparisons: dict[str, Comparison] = {}
         self._usual = Counter(job for place, jobs in self.jobs_at.items() if place not in suspects for job in jobs)
         self._usual_failures = self._usual.total()
         self._suspects_good = sum(map(self.good.at, suspects))
@@ -190,7 +191,18 @@ class Spread:
             + independent_failures((order[job] for job in unproven - late), False)
         )
 
+    @cached_property
+    def is_seen_from_the_submit_host(self) -> bool:
+        attempts = (each.attempt for own in self.by_place.values() for each in own)
+        return any(each and each.seen_by & SUBMIT_SIDE for each in attempts)
+
     def comparison(self, place: str) -> Comparison:
+        """Each failure there asks for it."""
+        if place not in self._comparisons:
+            self._comparisons[place] = self._compare(place)
+        return self._comparisons[place]
+
+    def _compare(self, place: str) -> Comparison:
         own, trials = self.by_place[place], self.trials
         signature = own[0].signature if len({each.signature for each in own}) == 1 else ANY_ENDING
         is_usual = place not in self._suspects

@@ -83,8 +83,13 @@ def _of_a_victim(severity: Severity) -> Severity:
     return "warning" if severity == "info" else severity
 
 
+@once
+def _lives_by_cause(case: Case) -> dict[str, Life]:
+    return {_cause(life): life for life in reversed(lives(case).values())}
+
+
 def describe(group: Group, case: Case) -> Diagnosis:
-    life = next(each for each in lives(case).values() if _cause(each) == group.cause)
+    life = _lives_by_cause(case)[group.cause]
     cut = {attempt.job for attempt in group.attempts if not attempt.never_ran}
     hurt = group.kept_waiting(case) + (f", and {count(len(cut), 'running job')} lost touch" if cut else "")
     if life.is_unlisted:

@@ -7,9 +7,9 @@ again and it goes on where it was. That is only a warning, unless it has died se
 Fix what the line names, and submit the DAG again.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from condor_trace.analysis.case import Case, Group, Observation
+from condor_trace.analysis.case import Case, Group, Observation, once
 from condor_trace.analysis.dag_advice import resubmission, then_resubmit
 from condor_trace.analysis.dag_standing import dags_in_question, is_superseded, key_of, state_of, title_of
 from condor_trace.analysis.dag_stops import stop_of
@@ -25,8 +25,9 @@ _NOT_FROM_HERE = ("dag-log-in-tmp", "dag-log-on-nfs", "dag-already-running")
 
 
 def observe(case: Case) -> Iterator[Observation]:
+    last_of_its_job = _last_runs(case.pool.dags)
     for dag in dags_in_question(case):
-        last = _last_of_its_job(dag)
+        last = last_of_its_job[dag]
         if not is_superseded(last) and (stop := stop_of(case, dag)):
             got_past = dag is not last and (state_of(case, last) == "succeeded" or _deaths(case, last) < LOOP)
             yield Observation(
@@ -34,12 +35,15 @@ def observe(case: Case) -> Iterator[Observation]:
             )
 
 
-def _last_of_its_job(dag: Dag) -> Dag:
-    while dag.later and dag.was_restarted:
-        dag = dag.later
-    return dag
+def _last_runs(dags: Sequence[Dag]) -> dict[Dag, Dag]:
+    """For each run, the last that the schedd started for the same job."""
+    last: dict[Dag, Dag] = {}
+    for dag in reversed(dags):
+        last[dag] = last[dag.later] if dag.later and dag.was_restarted else dag
+    return last
 
 
+@once
 def _deaths(case: Case, last: Dag) -> int:
     return sum(run.job is last.job and stop_of(case, run) is not None for run in last.runs())
 

@@ -8,8 +8,9 @@ Add the SchedLog and the machine's StartLog.
 """
 
 from collections.abc import Iterator
+from operator import attrgetter
 
-from condor_trace.analysis.case import Case, Group, Observation
+from condor_trace.analysis.case import Case, Group, Observation, once
 from condor_trace.analysis.commands import host_argument
 from condor_trace.analysis.coverage import missing_start_log
 from condor_trace.model import events as ev
@@ -41,10 +42,13 @@ def observe(case: Case) -> Iterator[Observation]:
 
 def _went_to_others(job: Timeline, match: ev.Event, case: Case) -> bool:
     """The schedd may give a match to another job of the same user."""
-    attempts = case.pool.attempts_on.get(machine_of(match.slot or ""), ())
-    return any(
-        each.job.submitter == job.submitter and each.began >= match.time and not each.reused for each in attempts
-    )
+    return _last_new_claims(case, machine_of(match.slot or "")).get(job.submitter, 0) >= match.time
+
+
+@once
+def _last_new_claims(case: Case, machine: str) -> dict[str | None, float]:
+    attempts = sorted(case.pool.attempts_on.get(machine, ()), key=attrgetter("began"))
+    return {each.job.submitter: each.began for each in attempts if not each.reused}
 
 
 def describe(group: Group, case: Case) -> Diagnosis:

@@ -20,10 +20,14 @@ from condor_trace.rules import Rule
 
 def observe(case: Case) -> Iterator[Observation]:
     for job in case.jobs_with_evidence:
+        ran = 0  # once the real runs have reached a limit, no later hold needs a count
         for change in job.find_all(ev.Removed, ev.Held):
             policy = policy_in(change.reason)
             limit = policy and policy.run_limit
-            if policy and limit and _is_inflated(job, change.time, limit.fires_at, not policy.has_alternatives):
+            if not (policy and limit) or ran >= limit.fires_at:
+                continue
+            total, ran, never = _counts(job, change.time)
+            if ran < limit.fires_at and _is_inflated(job, never, total >= limit.fires_at, not policy.has_alternatives):
                 severity = severity_after(job, change.time + 1)
                 yield Observation(f"{policy.name} {limit.counter}", severity, [change], job)
                 break
@@ -40,13 +44,10 @@ def _counts(job: Timeline, until: float) -> tuple[int, int, int]:
     return len(attempts), ran, never
 
 
-def _is_inflated(job: Timeline, time: float, needed: int, sole_clause: bool) -> bool:
-    total, ran, never = _counts(job, time)
-    if ran >= needed:
-        return False
+def _is_inflated(job: Timeline, never: int, reached_its_limit: bool, sole_clause: bool) -> bool:
     # A whole event log shows every real start, so the rest of the count was refusals.
     unseen_refusals = sole_clause and bool(job.event_log) and job.submitted is not None
-    return unseen_refusals or (never > 0 and (total >= needed or sole_clause))
+    return unseen_refusals or (never > 0 and (reached_its_limit or sole_clause))
 
 
 def describe(group: Group, case: Case) -> Diagnosis:

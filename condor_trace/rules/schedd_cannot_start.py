@@ -10,7 +10,7 @@ Usually SHADOW names a program that is missing, or the submit host has run out o
 
 from collections.abc import Iterator
 
-from condor_trace.analysis.case import Case, Group, Observation, host_of, severity_after
+from condor_trace.analysis.case import Case, Group, Observation, host_of, once, severity_after
 from condor_trace.analysis.commands import host_argument
 from condor_trace.analysis.waits.false_starts import RECURS, false_starts  # noqa: F401 - the page gives its value
 from condor_trace.model import events as ev
@@ -28,12 +28,14 @@ _UNSAID = "unsaid"
 def observe(case: Case) -> Iterator[Observation]:
     asked = set(case.jobs)
     logged = {each.job for each in false_starts(case)}
+    stalled: set[Schedd] = set()
     for job, _, causes in false_starts(case):
         last = causes[-1]
         cause = f"{host_of(last)} {shape(last.reason)}"
         if job in asked:
             yield Observation(cause, severity_after(job, last.time), causes[::-1], job, None, last.source.host)
-        if "condor_shadow" in last.reason and not _started_any(job.schedd, last.time):
+        if "condor_shadow" in last.reason and job.schedd not in stalled and _last_start(case, job.schedd) <= last.time:
+            stalled.add(job.schedd)
             for other in (each for each in case.jobs if each.schedd is job.schedd and each not in logged):
                 if other.state == "idle" and other.needs_a_slot:
                     logged.add(other)
@@ -43,8 +45,9 @@ def observe(case: Case) -> Iterator[Observation]:
             yield Observation(_UNSAID, "error", [job.record], job)
 
 
-def _started_any(schedd: Schedd, since: float) -> bool:
-    return any(job.attempts[-1].began > since for job in schedd.jobs.values() if job.attempts)
+@once
+def _last_start(_case: Case, schedd: Schedd) -> float:
+    return max((job.attempts[-1].began for job in schedd.jobs.values() if job.attempts), default=0)
 
 
 def _never_left_the_schedd(job: Timeline, record: ev.JobRecord) -> bool:
@@ -69,7 +72,7 @@ def describe(group: Group, case: Case) -> Diagnosis:
     lines = group.events(ev.Complaint)
     last = max(lines, key=lambda each: each.time)
     said = shortened(plain_addresses(last.reason), 160)
-    ongoing = not _started_any(job.schedd, last.time)
+    ongoing = _last_start(case, job.schedd) <= last.time
     what = f"the schedd on {host_of(last)} {'cannot' if ongoing else 'could not'} start"
     remedy = f"The site should fix what that message names on {host_of(last)}. The jobs then start by themselves."
     steps = [f'tail -n 100 "$(condor_config_val SCHEDD_LOG)"  # on {host}']

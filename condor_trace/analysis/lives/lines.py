@@ -10,6 +10,7 @@ from condor_trace.analysis.case import Case, once
 from condor_trace.model import events as ev
 from condor_trace.model.daemons import DaemonLog
 from condor_trace.model.names import LONG_LIVED_DAEMONS, machine_of, short_host
+from condor_trace.model.timetable import Timetable
 
 _OF_A_CHILD = (ev.ChildStarted, ev.ChildDied, ev.ChildExited, ev.ChildUnstartable, ev.RestartPlanned, ev.AdminOrder)
 _TIDYING, _GROWING_DELAYS = 30, 3
@@ -85,10 +86,10 @@ def _unmask_deaths(lines: Lines) -> None:
         else:
             own.append(line)
     lines.own = own
-    unbidden = _unbidden_exits(lines)
+    unbidden, deaths = set(_unbidden_exits(lines)), Timetable(last_words, lambda time: (time, time + 2))
     lines.masters = [
         ev.ChildDied(**vars(line), reason="exited with status 0, though nobody told it to")
-        if isinstance(line, ev.ChildExited) and (line in unbidden or any(0 <= line.time - t <= 2 for t in last_words))
+        if isinstance(line, ev.ChildExited) and (line in unbidden or deaths.at(line.time))
         else line
         for line in lines.masters
     ]

@@ -104,11 +104,23 @@ def _may_have_a_deeper_cause(closed: Closed) -> bool:
 
 
 def _logged_elsewhere(case: Case, lines: Lines) -> set[str]:
-    """The errors that the startds of machines which run jobs have too."""
+    """Those of its errors that the startds of other machines, which run jobs, have too."""
+    seen_on = _errors_of_working_machines(case)
+    return {error for error in _errors(lines) if any(other is not lines for other in seen_on.get(error, ()))}
+
+
+def _errors(lines: Lines) -> set[str]:
+    return {shape(each.reason) for each in lines.own if isinstance(each, ev.Complaint)}
+
+
+@once
+def _errors_of_working_machines(case: Case) -> dict[str, list[Lines]]:
     working = {short_host(name) for name, own in case.pool.attempts_on.items() if any(each.succeeded for each in own)}
-    others = (own for key, own in lines_by_daemon(case).items() if key.name == "startd" and key.host in working)
-    complaints = (each for own in others if own is not lines for each in own.own if isinstance(each, ev.Complaint))
-    return {shape(each.reason) for each in complaints}
+    seen_on: dict[str, list[Lines]] = {}
+    for key, lines in lines_by_daemon(case).items():
+        for error in _errors(lines) if key.name == "startd" and key.host in working else ():
+            seen_on.setdefault(error, []).append(lines)
+    return seen_on
 
 
 def _with_its_errors(closed: Closed, lines: Lines, harmless: set[str]) -> Closed:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from math import inf
 from typing import NamedTuple
 
 from condor_trace.analysis.case import Case, Group, once
@@ -100,17 +101,22 @@ def unmatched(case: Case, job: Timeline, wait: Wait) -> bool:
     return bool(free_slots(case, wait)) or not _looks_full(case, wait)
 
 
-@once
 def _like_jobs_run(case: Case, wait: Wait) -> bool:
-    own = case.pool.demands[wait.job].autocluster
-    for other in case.pool.cluster(wait.job):
-        demand = case.pool.demands.get(other)
-        differs = demand and None not in (own, demand.autocluster) and demand.autocluster != own
-        if not differs and any(
-            not a.never_ran and (a.ended or wait.last.time) >= wait.first.time for a in other.attempts
-        ):
-            return True
-    return False
+    own, ends = case.pool.demands[wait.job].autocluster, _last_runs(case, case.pool.cluster(wait.job)[0])
+    of_like_jobs = ends.values() if own is None else (ends.get(each, -inf) for each in (own, None))
+    return any(end >= wait.first.time for end in of_like_jobs)
+
+
+@once
+def _last_runs(case: Case, first_of_cluster: Timeline) -> dict[object, float]:
+    """When the last run of each autocluster ended. None is for the jobs whose autocluster is not known."""
+    ends: dict[object, float] = {}
+    for job in case.pool.cluster(first_of_cluster):
+        demand = case.pool.demands.get(job)
+        kind = demand.autocluster if demand else None
+        for attempt in (each for each in job.attempts if not each.never_ran):
+            ends[kind] = max(ends.get(kind, -inf), attempt.ended or inf)
+    return ends
 
 
 def _looks_full(case: Case, wait: Wait) -> bool:

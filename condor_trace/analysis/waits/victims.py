@@ -116,12 +116,13 @@ def taken_down_with(case: Case, life: Life, time: float) -> list[Daemon]:
 
 
 def went_down_in_a_crash(case: Case, life: Life) -> bool:
-    others = (
-        each for key, each in lives(case).items() if key.host == life.key.host and each.state in ("crashed", "looping")
-    )
-    return life.state == "silent" and any(
-        life.key in taken_down_with(case, each, each.crashes[-1].time) for each in others
-    )
+    return life.state == "silent" and life.key in _taken_down(case)
+
+
+@once
+def _taken_down(case: Case) -> set[Daemon]:
+    dead = (life for life in lives(case).values() if life.state in ("crashed", "looping"))
+    return {daemon for life in dead for daemon in taken_down_with(case, life, life.crashes[-1].time)}
 
 
 def came_back(attempt: Attempt, since: float) -> bool:
