@@ -124,11 +124,17 @@ class Workers:
                 self._results[number] = self._submitted(_scan, self._tasks[number], self._quotes is not None)
 
     def _submitted(self, function: Callable[..., T], *arguments: object) -> Future[T] | None:
+        if not self._count:
+            return None
+        # Ctrl-C waits, or a worker that has just been forked would answer it with a traceback.
+        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
-            return (self._executor or self._start()).submit(function, *arguments) if self._count else None
+            return (self._executor or self._start()).submit(function, *arguments)
         except (OSError, RuntimeError):  # a limit on processes costs only time
             self._count = 0
             return None
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
     def _start(self) -> Executor:
         from concurrent.futures import ProcessPoolExecutor  # 15 ms, which small input need not pay

@@ -170,3 +170,20 @@ def test_no_worker_outlives_the_command(sent, pause, status):
         (os.killpg if sent == signal.SIGINT else os.kill)(process.pid, sent)
         _, errors = process.communicate(timeout=60)  # the pipes stay open as long as any worker lives
     assert (errors, process.returncode) == (b"", status)
+
+
+INTERRUPTED_AT_BIRTH = """
+import os, signal
+from condor_trace.cli import main
+from condor_trace.reading import workers
+
+os.register_at_fork(after_in_child=lambda: os.kill(os.getpid(), signal.SIGINT))
+workers.WORTH_WORKERS = 1
+main()
+"""
+
+
+def test_ctrl_c_gets_no_traceback_from_a_worker_that_is_just_being_forked():
+    words = [sys.executable, "-c", INTERRUPTED_AT_BIRTH, "pool", BLACK_HOLE, "--workers", "2"]
+    done = subprocess.run(words, capture_output=True, timeout=60, check=False)
+    assert (done.stderr, done.returncode) == (b"", 0)
