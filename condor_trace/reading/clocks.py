@@ -28,6 +28,8 @@ _NAMES_JOB: dict[str, type[ev.Event]] = {
 _BEGINNINGS = (ev.ShadowStarted, ev.ShadowRecycled, ev.ActivationAccepted, ev.RunRecord, ev.Executing)
 _MOST_CLUSTERS = 200
 _SAME_MINUTES = 60
+_LOOP = 8
+"""A job that came to one machine so often has pairs at many offsets, and a sample cannot choose among them."""
 _WORTH_SEEKING = 1 << 20
 
 KnownBySchedd = dict[Schedd, dict[Hashable, list[float]]]
@@ -62,7 +64,7 @@ def _sampled_then_all(
     for lines in job_lines(log, names if brief else None, near), None:
         anchors = [(key(event), event.time) for event in lines or job_lines(log, names)]
         found = _estimates(anchors, known, tolerance)
-        enough = all(sum(name in own for name, _ in anchors) >= 3 for own in known.values())
+        enough = all(sum(0 < len(own.get(name, ())) < _LOOP for name, _ in anchors) >= 3 for own in known.values())
         if found and enough and not any(shift.changes or (brief and shift.seconds[0]) for shift in found.values()):
             break
     return found

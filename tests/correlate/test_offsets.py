@@ -1,5 +1,8 @@
 """Whichever clock is wrong, a job's lines are shown on its schedd's clock."""
 
+import random
+from itertools import accumulate
+
 import pytest
 
 from condor_trace import Logs
@@ -90,10 +93,18 @@ def test_one_pair_of_lines_is_believed_only_near_a_whole_zone(logs, seconds, off
 
 
 @pytest.mark.parametrize("attempt", ["refuse", "evict"])
-@pytest.mark.parametrize("seconds", [0, 20, -3600])
+@pytest.mark.parametrize("seconds", [0, 97, -3600])
 def test_a_job_that_loops_for_half_a_day_like_clockwork(logs, attempt, seconds):
     report = logs(f"0+60x800 {attempt} 1.0", ahead={"ep1": seconds}).job("1.0")
     assert (offsets(report).get("startd", 0), len(report["job"]["attempts"])) == (seconds, 800)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_quick_loop_has_pairs_at_whole_zones_by_chance(logs, seed):
+    chance = random.Random(seed)
+    times = accumulate(chance.randint(10, 40) for _ in range(400))
+    report = logs("\n".join(f"{time} evict 1.0" for time in times), ahead={"ep1": 37}).job("1.0")
+    assert offsets(report) == {"startd": 37}
 
 
 def test_a_start_log_that_was_copied_long_before_a_loop_ended(tmp_path):
