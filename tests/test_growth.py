@@ -103,12 +103,20 @@ def test_of_logs(shape, tmp_path):
     assert growth(write, tmp_path) < TIMES_MORE * SLACK
 
 
-@pytest.mark.parametrize("name", ["run{n}/job", "job{n}"])
-def test_of_a_sweep_with_a_submit_file_for_each_job(name, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "commands"),
+    [
+        ("run{n}/job", "log = job.log\nerror = job.txt"),
+        ("run{n}/job", "initialdir = {log.parent}\nlog = job.log\nerror = job.txt"),
+        ("job{n}", "log = {log.name}\nerror = {log.stem}.txt"),
+        ("job{n}", "log = {log.name}\nerror = $(Cluster)/{log.stem}.missing"),
+    ],
+)
+def test_of_a_sweep_with_a_submit_file_for_each_job(name, commands, tmp_path):
     def write(folder, size):
         script.write(folder, f"0+10x{size} execute {{n}}1.0 exit_code=1 log=ap1/{name}.log")
         for log in list(folder.rglob("*.log")):
-            log.with_suffix(".sub").write_text(f"log = {log.name}\nerror = {log.stem}.txt\nqueue\n")
+            log.with_suffix(".sub").write_text(f"{commands.format(log=log)}\nqueue\n")
             log.with_suffix(".txt").write_text("KeyError: 'pt_min'\n")
         return folder
 

@@ -4,43 +4,25 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import PurePosixPath
+from posixpath import dirname, join
 
 from condor_trace.model.jobs import Timeline
 from condor_trace.parsers import submit
-from condor_trace.reading.closest import Closest, from_its_start
+from condor_trace.reading.closest import Closest, from_its_end, from_its_start
 
+MOST_TRIED = 32
+"""Where more submit files than this fit a job equally well, none of them is tried."""
 _CLUSTER, _PROC, _NODE = "\1", "\2", "\3"
 """These stand for the macros in a path that is expanded for no job in particular."""
 _MACRO = re.compile(f"[{submit.ANYTHING}{_CLUSTER}{_PROC}{_NODE}]")
-_NUMBER = re.compile(r"\d+")
+_NUMBER, _WORD = re.compile(r"\d+"), re.compile(r"[^\W_]+")
 
 
 def name_in(path: str) -> str:
     return path.rpartition("/")[2]
-
-
-class Description:
-    """The commands in force at one `queue` statement."""
-
-    def __init__(self, path: str, commands: dict[str, str]) -> None:
-        self.path, self.commands = path, commands
-        self.log, self.error = (self._path_for(name, f"{_CLUSTER}.{_PROC}", _NODE) for name in ("log", "error"))
-
-    def _path_for(self, command: str, job_id: str, node: str | None) -> str:
-        path, folder = (
-            submit.expand(self.commands.get(name, ""), self.commands, job_id, node) for name in (command, "initialdir")
-        )
-        return path and str(PurePosixPath(folder, path)).replace("\\", "/")
-
-    def error_of(self, job: Timeline) -> str:
-        return self._path_for("error", job.id, job.node)
-
-    def names(self, command: str, job: Timeline, path: str) -> bool:
-        """By the file's name alone, as the folder may have been copied."""
-        return bool(name_pattern(self._path_for(command, job.id, job.node)).fullmatch(name_in(path)))
 
 
 def name_pattern(path: str) -> re.Pattern[str]:
@@ -49,107 +31,147 @@ def name_pattern(path: str) -> re.Pattern[str]:
     return re.compile(re.escape(first) + between + (f".*{re.escape(others[-1])}" if others else ""))
 
 
-class _Paths:
-    """Paths with macros, by how the name of their file begins and ends."""
+def path_for(command: str, commands: Mapping[str, str], job_id: str, node: str | None) -> str:
+    """That of `log` or `error`, from the folder in which the job was submitted. It is empty if there is none."""
+    path, folder = (submit.expand(commands.get(name, ""), commands, job_id, node) for name in (command, "initialdir"))
+    return path and str(PurePosixPath(folder, path)).replace("\\", "/")
 
-    def __init__(self, paths: Iterable[str]) -> None:
-        self._by_ends: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-        for path in filter(None, paths):
-            first, *others = _MACRO.split(name_in(path))
-            self._by_ends[first, others[-1] if others else ""].append(path)
-        self._lengths = sorted({(len(first), len(last)) for first, last in self._by_ends})
 
-    def that_may_name(self, path: str) -> Iterator[str]:
-        name = name_in(path)
-        for first, last in (each for each in self._lengths if sum(each) <= len(name)):
-            yield from self._by_ends.get((name[:first], name[len(name) - last :]), ())
+class Description:
+    """The commands in force at one `queue` statement."""
+
+    def __init__(self, path: str, commands: dict[str, str], of_a_node: bool) -> None:
+        self.path, self.commands = path, commands
+        any_job = f"{_CLUSTER}.{_PROC}", _NODE if of_a_node else None
+        self.log, self.error = (path_for(command, commands, *any_job) for command in ("log", "error"))
+
+    @cached_property
+    def log_folder(self) -> str:
+        return dirname(join(dirname(self.path), self.log))
+
+    @cached_property
+    def own_error(self) -> str:
+        """Without `initialdir`, and with only the file's own macros expanded."""
+        return submit.expand(self.commands.get("error", ""), self.commands, f"{_CLUSTER}.{_PROC}", None)
+
+    def names(self, command: str, job: Timeline, path: str) -> bool:
+        """By the file's name alone, as the folder may have been copied."""
+        return bool(name_pattern(path_for(command, self.commands, job.id, job.node)).fullmatch(name_in(path)))
 
 
 class _Alike:
-    """Descriptions that have the same `log`, or the same `error`."""
+    """Descriptions that give the same name to their event log, or to their stderr."""
 
     def __init__(self, members: list[Description]) -> None:
         self.members = members
-        self._parts: dict[tuple[str, ...], _Alike] = {}
-        self.with_a_file: list[Description] | None = None
+        self._by_log_folder: dict[tuple[str, ...], _Alike] = {}
 
     @cached_property
-    def by_error(self) -> dict[str, _Alike]:
-        return _grouped(self.members, "error")
+    def by_error(self) -> _ByName:
+        return _ByName(self.members, "error")
 
     @cached_property
-    def _closest(self) -> Closest[Description]:
-        return Closest(self.members)
+    def distinct(self) -> list[Description]:
+        """One for each file to which they may send a job's stderr."""
+        return list({(each.error, dirname(each.path)): each for each in self.members if each.error}.values())
 
-    def beside(self, path: str) -> _Alike:
-        start = self._closest.start(from_its_start(path))
-        return self._parts.get(start) or self._parts.setdefault(start, _Alike(self._closest[start]))
+    @cached_property
+    def _places(self) -> Closest[Description]:
+        return Closest(self.distinct, lambda each: from_its_start(each.path))
+
+    def beside(self, path: str) -> list[Description]:
+        return self._places.to(from_its_start(path))
+
+    @cached_property
+    def _log_folders(self) -> tuple[Closest[Description], _Alike]:
+        """Those that are known, and the members whose folder turns on a macro."""
+        known = (each for each in self.members if not _MACRO.search(each.log_folder))
+        others = [each for each in self.members if _MACRO.search(each.log_folder)]
+        return Closest(known, lambda each: from_its_end(each.log_folder)), _Alike(others)
+
+    def that_log_in(self, folder: str) -> list[_Alike]:
+        """A `job.log` in two folders is two files."""
+        known, others = self._log_folders
+        start = known.start(from_its_end(folder))
+        if start not in self._by_log_folder:
+            self._by_log_folder[start] = _Alike(known[start])
+        return [each for each in (self._by_log_folder[start], others) if each.members]
 
 
-def _grouped(descriptions: Iterable[Description], command: str) -> dict[str, _Alike]:
-    groups: defaultdict[str, list[Description]] = defaultdict(list)
-    for each in descriptions:
-        groups[getattr(each, command)].append(each)
-    return {value: _Alike(members) for value, members in groups.items()}
+class _ByName:
+    """Descriptions by how the name that one of their commands gives begins and ends."""
+
+    def __init__(self, descriptions: Iterable[Description], command: str) -> None:
+        by_name: defaultdict[str, list[Description]] = defaultdict(list)
+        for each in descriptions:
+            by_name[name_in(getattr(each, command))].append(each)
+        self._command = command
+        self.all = [_Alike(members) for name, members in by_name.items() if name]
+        self._by_ends: defaultdict[tuple[str, str], list[_Alike]] = defaultdict(list)
+        for name, alike in zip(filter(None, by_name), self.all, strict=True):
+            first, *others = _MACRO.split(name)
+            self._by_ends[first, others[-1] if others else ""].append(alike)
+        self._lengths = sorted({(len(first), len(last)) for first, last in self._by_ends})
+
+    def that_name(self, path: str, job: Timeline) -> Iterator[_Alike]:
+        name = name_in(path)
+        for first, last in (each for each in self._lengths if sum(each) <= len(name)):
+            may_name_it = self._by_ends.get((name[:first], name[len(name) - last :]), ())
+            yield from (each for each in may_name_it if each.members[0].names(self._command, job, path))
 
 
 class Descriptions:
-    def __init__(self, descriptions: Sequence[Description], file_names: Iterable[str]) -> None:
-        self.all, self._file_names = descriptions, file_names
-        self._by_log, self._by_error = _grouped(descriptions, "log"), _grouped(descriptions, "error")
-        self._logs, self._errors = _Paths(self._by_log), _Paths(self._by_error)
+    """They are either for the nodes of DAGs or for other jobs, as $(JOB) means something else to each."""
 
-    def _of_its_log(self, job: Timeline, event_log: str) -> Iterator[_Alike]:
-        """The same relative path in two folders is two files, so only the submit files nearest to the log count."""
-        for log in self._logs.that_may_name(event_log):
-            alike = self._by_log[log]
-            if alike.members[0].names("log", job, event_log):
-                yield alike if len(alike.members) == 1 or log.startswith(("/", "..")) else alike.beside(event_log)
+    def __init__(self, descriptions: list[Description], file_names: Iterable[str]) -> None:
+        self._all, self._file_names = descriptions, file_names
+        self._by_log = _ByName(descriptions, "log")
+        self._of_any_job = _ByName((each for each in descriptions if {_CLUSTER, _NODE} & set(each.error)), "error")
+
+    def _of_its_log(self, job: Timeline, event_log: str) -> list[_Alike]:
+        named = self._by_log.that_name(event_log, job)
+        return [each for alike in named for each in alike.that_log_in(dirname(event_log))]
 
     def only_one_of(self, job: Timeline, event_log: str) -> Description | None:
         """The only one that names the job's event log, or of several, the only one that names its stderr too."""
-        groups = list(self._of_its_log(job, event_log))
+        groups = self._of_its_log(job, event_log)
         if job.stderr:
-            errors = list(self._errors.that_may_name(job.stderr))
-            groups = [group.by_error[error] for group in groups for error in errors if error in group.by_error]
-            groups = [group for group in groups if group.members[0].names("error", job, job.stderr)]
+            groups = [each for group in groups for each in group.by_error.that_name(job.stderr, job)]
         return groups[0].members[0] if len(groups) == 1 and len(groups[0].members) == 1 else None
 
     def with_its_stderr(self, job: Timeline, event_log: str) -> Iterator[Description]:
-        """Those whose `error` has the job's cluster or node in it, and those that name its event log."""
-        errors = [*self._errors_by_cluster.get(job.cluster, ()), *self._errors_of_any_job]
-        errors += [error for error in self._given_errors if job.node in error] if job.node else ()
-        for error in errors:
-            if job.node or _CLUSTER in error:
-                yield self._by_error[error].beside(event_log).members[0]
-        for group in self._of_its_log(job, event_log):
-            if group.with_a_file is None:
-                group.with_a_file = self._with_a_file(group)
-            yield from group.with_a_file
+        """Those that name its event log, and those whose `error` has its cluster or its node in it."""
+        choices = [alike.distinct for alike in self._of_its_log(job, event_log)]
+        choices += [alike.beside(event_log) for alike in self._with_its_id(job)]
+        choices += [self._with_its_node(job.node)] if job.node else []
+        return (each for choice in choices if len(choice) <= MOST_TRIED for each in choice)
 
-    def _with_a_file(self, group: _Alike) -> list[Description]:
-        """One for each folder and `error` that may name a given file, and that its cluster does not find."""
-        given = (each for each in group.members if each.error in self._given_errors and _CLUSTER not in each.error)
-        return list({(each.error, each.path.rpartition("/")[0]): each for each in given}.values())
+    def _with_its_id(self, job: Timeline) -> Iterable[_Alike]:
+        """A number that a submit file spells out cannot be its cluster, which is not known before."""
+        if len(self._of_any_job.all) <= MOST_TRIED:
+            return self._of_any_job.all
+        names = self._names_by_number.get(job.cluster, [])
+        names = names if len(names) <= MOST_TRIED else []
+        return (alike for name in names for alike in self._of_any_job.that_name(name, job))
+
+    def _with_its_node(self, node: str) -> list[Description]:
+        candidates = min((self._by_word.get(word, []) for word in _WORD.findall(node)), key=len, default=[])
+        whole = re.compile(rf"(?<![^\W_]){re.escape(node)}(?![^\W_])")
+        return [each for each in candidates if whole.search(each.own_error)]
 
     @cached_property
-    def _given_errors(self) -> dict[str, list[str]]:
-        """Each value of `error` that may name a file that was given, with the names of those files."""
+    def _names_by_number(self) -> dict[str, list[str]]:
+        """The names of the files that were given, by each number in them."""
         names: defaultdict[str, list[str]] = defaultdict(list)
         for name in self._file_names:
-            for error in self._errors.that_may_name(name):
-                names[error].append(name)
+            for number in set(_NUMBER.findall(name)):
+                names[number].append(name)
         return names
 
     @cached_property
-    def _errors_by_cluster(self) -> dict[str, list[str]]:
-        errors: defaultdict[str, list[str]] = defaultdict(list)
-        for error, names in self._given_errors.items():
-            for number in set(_NUMBER.findall(" ".join(names))) if _CLUSTER in name_in(error) else ():
-                errors[number].append(error)
-        return errors
-
-    @cached_property
-    def _errors_of_any_job(self) -> list[str]:
-        unnumbered = (error for error in self._given_errors if _CLUSTER not in name_in(error))
-        return [error for error in unnumbered if _CLUSTER in error or _NODE in error]
+    def _by_word(self) -> dict[str, list[Description]]:
+        found: defaultdict[str, list[Description]] = defaultdict(list)
+        for each in self._all:
+            for word in set(_WORD.findall(each.own_error)):
+                found[word].append(each)
+        return found

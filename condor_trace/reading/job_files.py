@@ -14,8 +14,8 @@ from condor_trace.model.folded import Listed, PlainRun, timeline_of
 from condor_trace.model.jobs import SubmitFile, Timeline
 from condor_trace.model.wording import shared_start
 from condor_trace.parsers import submit
-from condor_trace.reading.closest import Closest
-from condor_trace.reading.descriptions import Description, Descriptions, name_in, name_pattern
+from condor_trace.reading.closest import Closest, from_its_end, from_its_start
+from condor_trace.reading.descriptions import Description, Descriptions, name_in, name_pattern, path_for
 from condor_trace.reading.folders import STDERR, SUBMIT
 from condor_trace.sources.discover import File
 from condor_trace.sources.limits import UnusableFile
@@ -39,10 +39,6 @@ def _stem(path: str) -> str:
     return os.path.splitext(path)[0]  # noqa: PTH122 - pathlib is slow on thousands of jobs
 
 
-def _from_its_end(path: str) -> Sequence[str]:
-    return PurePosixPath(os.path.abspath(path)).parts[::-1]  # noqa: PTH100 - links are judged apart
-
-
 def _first_two(files: Iterable[File]) -> list[File]:
     """A second is enough to show that it cannot be told which is the job's."""
     files = iter(files)
@@ -62,6 +58,7 @@ class JobFiles:
         self._files, self._given, self._bundled = files, given, bundled
         self._by_ending: dict[str, Closest[File]] = {}
         self._by_place: dict[tuple[str, ...], Closest[File]] = {}
+        self._descriptions: dict[bool, Descriptions] = {}
         self._inside: dict[str, bool] = {}
         self._named_in_ads: set[tuple[str, ...]] = set()
         """The ends, of every length, of the paths that the jobs' ads give for their stderr."""
@@ -100,15 +97,23 @@ class JobFiles:
         return files
 
     @cached_property
-    def _descriptions(self) -> Descriptions:
+    def _queued(self) -> list[tuple[str, dict[str, str]]]:
+        """For each `queue` statement, its submit file and the commands in force."""
         found = []
         for file in (file for file in self._files if file.path.endswith(SUBMIT)):
             try:
                 text = file.store.read(0, _LARGEST_SUBMIT_FILE).decode("utf-8-sig", errors="replace")
             except UnusableFile:
                 continue  # the finding then says that the stderr was not found
-            found += [Description(file.path, commands) for commands in submit.descriptions(text)]
-        return Descriptions(found, self._by_name)
+            found += [(file.path, commands) for commands in submit.descriptions(text)]
+        return found
+
+    def _descriptions_for(self, job: Timeline) -> Descriptions:
+        is_a_node = bool(job.node)
+        if is_a_node not in self._descriptions:
+            described = [Description(path, commands, is_a_node) for path, commands in self._queued]
+            self._descriptions[is_a_node] = Descriptions(described, self._by_name)
+        return self._descriptions[is_a_node]
 
     @property
     def has_stderr_files(self) -> bool:
@@ -117,14 +122,14 @@ class JobFiles:
 
     @property
     def has_submit_files(self) -> bool:
-        return bool(self._descriptions.all)
+        return bool(self._queued)
 
     @cached_property
     def _folder_names(self) -> set[str]:
         return {PurePosixPath(file.path).parent.name for file in self._files}
 
     def submit_file_of(self, job: Timeline) -> SubmitFile | None:
-        found = self._descriptions.only_one_of(job, job.event_log) if job.event_log else None
+        found = self._descriptions_for(job).only_one_of(job, job.event_log) if job.event_log else None
         return SubmitFile(name_in(found.path), found.commands) if found else None
 
     def submit_files_of(self, cluster: Sequence[Listed]) -> dict[Timeline, SubmitFile]:
@@ -173,7 +178,7 @@ class JobFiles:
         stems = {_stem(name) for name in names if name.endswith(STDERR)}
         ids = {f"{int(cluster)}.{int(proc)}" for name in names for cluster, proc in _NUMBERS.findall(name)}
         procs = {_proc(job) for jobs in writers.values() for job in jobs}
-        errors = [each.commands["error"] for each in self._descriptions.all if "error" in each.commands]
+        errors = [commands["error"] for _, commands in self._queued if "error" in commands]
         procs_differ = all(map(_OF_ITS_PROC.search, errors))
         for run in runs:
             if run.ad:
@@ -203,11 +208,20 @@ class JobFiles:
         if path.name not in self._by_name:
             return []
         if path.name not in self._by_ending:
-            self._by_ending[path.name] = Closest(self._by_name[path.name], _from_its_end)
+            self._by_ending[path.name] = Closest(self._by_name[path.name], lambda file: from_its_end(file.path))
         ending = self._by_ending[path.name].start(path.parts[::-1])
         if ending not in self._by_place:
-            self._by_place[ending] = Closest(self._by_ending[path.name][ending])
-        return [file for file in self._by_place[ending].beside(beside) if not self._is_another_jobs(file, path)]
+            self._by_place[ending] = Closest(self._by_ending[path.name][ending], lambda file: from_its_start(file.path))
+        nearest = self._by_place[ending].to(from_its_start(beside))
+        return [file for file in nearest if not self._is_another_jobs(file, path)]
+
+    def _from_the_folder_of(self, beside: str, wanted: str) -> list[File]:
+        """Of several that fit alike, the one that lies there if the job was submitted from that file's folder."""
+        files = self._nearest(wanted, beside)
+        if len(files) < 2:
+            return files
+        path = os.path.normpath(PurePosixPath(beside).parent / wanted)
+        return [file for file in self._nearest(path, beside) if os.path.normpath(file.path) == path] or files
 
     def _is_another_jobs(self, file: File, wanted: PurePosixPath) -> bool:
         """Of `run7/job.err` and `run8/job.err`, only one may have been given. Or the job's own folder has none."""
@@ -219,17 +233,14 @@ class JobFiles:
         """Where it is known, with the variables that the DAG file or the `queue` statement gives this job."""
         if not job.submit_file:
             return []
-        commands = job.submit_file.commands
-        error, folder = (
-            submit.expand(commands.get(name, ""), commands, job.id, job.node) for name in ("error", "initialdir")
-        )
-        return self._nearest(str(PurePosixPath(folder, error)), event_log) if error else []
+        error = path_for("error", job.submit_file.commands, job.id, job.node)
+        return self._from_the_folder_of(event_log, error) if error else []
 
     def _by_submit_files(self, job: Timeline, event_log: str) -> Iterator[File]:
-        for description in self._descriptions.with_its_stderr(job, event_log):
-            error = description.error_of(job)
+        for description in self._descriptions_for(job).with_its_stderr(job, event_log):
+            error = path_for("error", description.commands, job.id, job.node)
             if submit.ANYTHING not in name_in(error):
-                yield from self._nearest(error, description.path)
+                yield from self._from_the_folder_of(description.path, error)
             else:
                 pattern = name_pattern(error)
                 named = self._by_job_id.get(job.id, ())

@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 from condor_trace import Logs
+from condor_trace.reading.descriptions import MOST_TRIED
 from tests import script
 from tests.support import everything_of, finding, recording, run_process
 
@@ -73,6 +74,13 @@ FOUND = {
         "old/a.sub": "log = job.log\nerror = a.txt\nqueue", "old/a.txt": OTHER,
     },
     "a submit file with its cluster in `error`, and another log": {"a.sub": "error = $(Cluster)x$(Process)\nqueue 5", "7x3": ERROR},
+    "a macro of its own named job": {
+        "a.sub": "job = job\nlog = $(job).log\nerror = $(job).txt\nqueue", "job.txt": ERROR,
+        "b.sub": "job = fit\nlog = $(job).log\nerror = $(job).txt\nqueue", "fit.txt": OTHER,
+    },
+    "a cluster that runs into its proc": {
+        "a.sub": "log = job.log\nerror = a$(Cluster)$(Process)\nqueue", "b.sub": "log = job.log\nerror = b$(Cluster)$(Process)\nqueue", "a73": ERROR,
+    },
     "a padded id": {"fit_007_003.stderr": ERROR},
 }  # fmt: skip
 NOT_FOUND = {
@@ -82,6 +90,7 @@ NOT_FOUND = {
     "a macro that names itself": {"a.sub": "x = $(x)$(x)$(x)$(x)\nlog = job.log\nerror = $(x)\nqueue", "a.err": OTHER},
     "a number that only looks like its cluster": {"a.sub": "log = b.log\nerror = run7.txt\nqueue", "run7.txt": OTHER},
     "the submit file of a folder below": {"a.sub": "log = job.log\nqueue", "old/a.sub": "log = job.log\nerror = a.txt\nqueue", "old/a.txt": OTHER},
+    "a folder that a variable of queue names": {"a.sub": "log = job.log\nerror = $(x)/a.txt\nqueue x in (mu, tau)", "a.txt": OTHER, "mu/a.txt": OTHER},
     "a comment": {"a.sub": "log = job.log\n# error = a.err\nqueue", "a.err": OTHER},
     "a command after the last queue": {"a.sub": "log = job.log\nqueue\nerror = a.err", "a.err": OTHER},
     "a namesake in another folder": {"old/job.err": OTHER},
@@ -121,8 +130,37 @@ def test_a_file_is_of_the_job_whose_folder_it_is_in_though_a_later_job_has_a_nam
     assert (texts(logs), texts(logs, job="8.3")) == ([ERROR], [])
 
 
-def test_each_folder_of_a_sweep_has_its_own_submit_file_and_stderr(folder):
-    files = {f"run{n}/job.sub": "log = job.log\nerror = job.txt\nqueue" for n in range(3)}
+def test_the_folder_in_log_counts(folder):
+    files = {
+        "a.sub": "log = logs/job.log\nerror = a.txt\nqueue", "a.txt": ERROR,
+        "logs/old.sub": "log = logs/job.log\nerror = b.txt\nqueue", "b.txt": OTHER,
+    }  # fmt: skip
+    assert texts(folder(files, f"{FAILED} log=ap1/logs/job.log")) == [ERROR]
+
+
+@pytest.mark.parametrize(
+    ("files", "found"),
+    [
+        ({"a.sub": "error = A.txt\nqueue", "A.txt": ERROR, "b.sub": "error = AB.txt\nqueue", "AB.txt": OTHER}, [ERROR]),
+        ({"a.sub": "error = $(JOB).txt\nqueue", "A.txt": ERROR}, [ERROR]),
+        ({"b.sub": "initialdir = A\nerror = b.txt\nqueue", "A/b.txt": OTHER}, []),
+        ({"a/n.sub": "error = $(JOB).txt\nqueue", "a/A.txt": OTHER, "b/n.sub": "error = $(JOB).txt\nqueue", "b/A.txt": OTHER}, []),
+    ],
+)  # fmt: skip
+def test_a_nodes_name_in_error_ties_it_to_a_submit_file(folder, files, found):
+    submitted = "0 ap1/job.log 000 7.3 Job submitted from host: <ap1>\n    DAG Node: A"
+    assert texts(folder(files, f"{submitted}\n{FAILED}")) == found
+
+
+@pytest.mark.parametrize(("error", "name"), [("s{n}_$(Cluster).txt", "s0_7.txt"), ("$(Cluster).txt", "7.txt")])
+def test_many_submit_files_that_share_a_log(folder, error, name):
+    files = {f"s{n}.sub": f"log = job.log\nerror = {error.format(n=n)}\nqueue" for n in range(MOST_TRIED * 2)}
+    assert texts(folder(files | {name: ERROR, name.replace("7", "8"): OTHER})) == [ERROR]
+
+
+@pytest.mark.parametrize("log", ["job.log", "/home/alice/run{n}/job.log"])
+def test_each_folder_of_a_sweep_has_its_own_submit_file_and_stderr(folder, log):
+    files = {f"run{n}/job.sub": f"log = {log.format(n=n)}\nerror = job.txt\nqueue" for n in range(3)}
     files |= {f"run{n}/job.txt": f"KeyError: 'run{n}'" for n in range(3)}
     logs = folder(files, "0+10x3 execute 1{n}.0 exit_code=1 log=ap1/run{n}/job.log")
     assert [texts(logs, job=f"1{n}.0") for n in range(3)] == [[f"KeyError: 'run{n}'"] for n in range(3)]
