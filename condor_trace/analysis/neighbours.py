@@ -33,7 +33,7 @@ def others_that_worked(case: Case, seen: Comparison, job: Timeline) -> Counter[s
 
 
 def _kind_of(job: Timeline, breadth: int) -> object:
-    return job.owner if breadth else (job.schedd, job.cluster)
+    return job.owner if breadth else (job.schedd, job.cluster, job.age)
 
 
 @once
@@ -60,7 +60,8 @@ def _records(case: Case, machine: str, breadth: int, signature: Signature) -> li
     groups: defaultdict[tuple[object, str | None], list[Attempt]] = defaultdict(list)
     for kind, attempts in kinds.items():
         if good := sum(each.succeeded for each in attempts):
-            groups[_NEVER_FAILED if good == len(attempts) else kind, attempts[0].job.owner] += attempts
+            owner = next(filter(None, (each.job.owner for each in attempts)), None)
+            groups[_NEVER_FAILED if good == len(attempts) else kind, owner] += attempts
     return [
         _Record(
             *key,

@@ -164,7 +164,7 @@ class Correlator:
 
         expected = readings()
         self._expect(expected, at_once=True)  # the first machines are scanned while the others' clocks are found
-        deque(expected, 0)
+        deque(expected, 0)  # with no workers, nothing has filled `joins` yet
         for join, logs in joins:
             self._machine(join, logs)
 
@@ -196,5 +196,5 @@ class Correlator:
             self.plan.within = self.plan.period(log.clock)
         self.logs.align_negotiator(log)
         builder.negotiator_log = log.span or builder.negotiator_log
-        self._expect((each, self._selection(each)) for each in [log])
+        self._expect((each, self._selection(each)) for each in [log])  # lazily, as a selection may cost a search
         NegotiationJoin(builder, has_matches_twice(log), self.plan.depth > Depth.KEY).run(self._read(log))

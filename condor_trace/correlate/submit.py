@@ -25,6 +25,7 @@ from condor_trace.model.names import machine_of, user_of
 _LOOK_BACK = 200
 """How many of a job's attempts may begin before the other log catches up."""
 _RECENT = 8
+"""So many are enough once it has."""
 
 
 class SubmitJoin:

@@ -33,7 +33,7 @@ def json_lines(documents: Iterable[object]) -> Iterator[str]:
 def _in_ascii(documents: list[object]) -> str:
     """Escapes keep a terminal from acting on a character. Only `json` writes them, and it takes six times as long."""
     with suppress(UnicodeError):
-        return _encoder.encode_lines(documents).decode("ascii")
+        return _encoder.encode_lines(documents).decode("ascii").replace("\x7f", "\\u007f")
     return "".join(json.dumps(each, separators=(",", ":")) + "\n" for each in documents)
 
 

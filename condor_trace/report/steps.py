@@ -27,6 +27,7 @@ _TELLING = (
 )  # fmt: skip
 """The line of each file that stands for an attempt is the first of these that it has."""
 _RANKS: dict[type, int] = {ev.ReasonQuoted: 0} | {kind: rank for rank, kind in enumerate(_TELLING)}
+"""A quoted reason is a kind of `Held`, but the lookup is by exact type."""
 _OUTCOMES = {
     "unreachable": "could not reach the machine", "lost": "connection lost", "crashed": "a daemon died",
     "unknown": "started; its end is not in these logs", "held": "stopped for a hold", "removed": "stopped for removal",

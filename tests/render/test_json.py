@@ -14,11 +14,12 @@ HOSTILE = ["\x1b[2J", "\x9b2J", "\u202e", "two\nlines", "a file named \udcff"]
 
 
 def is_plain_text(text):
-    return text.isascii() and not any(letter < " " for letter in text.replace("\n", ""))
+    return text.isascii() and text.replace("\n", "").isprintable()
 
 
 @given(st.lists(VALUES, max_size=5))
 @example(HOSTILE)
+@example(["\x7f"])
 @example(list(range(1000)))
 def test_each_line_is_one_value_in_plain_text(values):
     text = "".join(json_lines(values))
