@@ -61,7 +61,7 @@ def row(work: str, run: Run | None, compared: str = "") -> None:
 
 
 def against(run: Run, other: Run | None, name: str) -> str:
-    return f"{run.seconds / other.seconds:.1f} x {name}" if other else ""
+    return f"{run.seconds / other.seconds:.2g} x {name}" if other else ""
 
 
 def made_by(script: str, argument: object) -> str:
