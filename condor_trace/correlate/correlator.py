@@ -39,6 +39,8 @@ from condor_trace.reading.submit_hosts import SubmitHost
 from condor_trace.reading.workers import Workers
 
 _STARTER_SAMPLE = 1 << 15
+_MACHINE_TASKS, _NEGOTIATOR_TASKS = 128, 8
+"""So many are scanned before the joins ask for them. Their events wait in memory."""
 _JOINED_ON_THEIR_OWN = ("schedd", "shadow", JOB_ADS, EVENT_LOG, "dagman")
 
 
@@ -100,10 +102,14 @@ class Correlator:
         ends[True] += (ad.time - run.schedd.offset for run, ad in builder.runs_from_ads())
         builder.end = max(ends[True] or ends[False] or [each.time for each in builder.collector_ads], default=0)
 
-    def _expect(self, readings: Iterable[tuple[Log, Selection]], at_once: bool = False) -> None:
+    def _expect(self, readings: Iterable[tuple[Log, Selection]], at_once: int = 0) -> None:
         """Workers scan these meanwhile. What is then read in another way costs only time."""
         pieces = (piece for log, selection in readings for piece in log.pieces(self.plan.depth_of(log), selection))
         self._workers.expect(pieces, at_once)
+
+    def _expect_all_of(self, log: Log, at_once: int = 0) -> None:
+        """Lazily, as a selection may cost a search, and there may be no workers."""
+        self._expect(((each, self._selection(each)) for each in [log]), at_once)
 
     def _selection(self, log: Log) -> Selection:
         return self.plan.select(log, self.builder.schedds, self.builder.hosts)
@@ -129,7 +135,8 @@ class Correlator:
         join = SubmitJoin(builder, schedd)
         together = host.of("schedd", "shadow")
         others = [log for log in host.logs if log.daemon not in _JOINED_ON_THEIR_OWN]
-        self._expect((log, self._selection(log)) for log in together + others)
+        for log in together + others:
+            self._expect_all_of(log, at_once=1)  # the join needs the first lines of two logs before it can begin
         if together:
             join.run(self._read(*together))
         for log in others:
@@ -163,8 +170,10 @@ class Correlator:
                 yield from ((log, self._sample(join, log) or self._selection(log)) for log in logs)
 
         expected = readings()
-        self._expect(expected, at_once=True)  # the first machines are scanned while the others' clocks are found
+        self._expect(expected, at_once=_MACHINE_TASKS)  # the first machines are scanned while the others' clocks are found
         deque(expected, 0)  # with no workers, nothing has filled `joins` yet
+        for log in self.logs.negotiators:
+            self._expect_all_of(log, at_once=_NEGOTIATOR_TASKS)  # in vain, if its clock turns out to be off
         for join, logs in joins:
             self._machine(join, logs)
 
@@ -196,5 +205,5 @@ class Correlator:
             self.plan.within = self.plan.period(log.clock)
         self.logs.align_negotiator(log)
         builder.negotiator_log = log.span or builder.negotiator_log
-        self._expect((each, self._selection(each)) for each in [log])  # lazily, as a selection may cost a search
+        self._expect_all_of(log)
         NegotiationJoin(builder, has_matches_twice(log), self.plan.depth > Depth.KEY).run(self._read(log))

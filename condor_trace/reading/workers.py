@@ -32,7 +32,7 @@ WORTH_WORKERS = 4 << 20
 """Fewer bytes are scanned sooner than workers are started."""
 MOST_BY_DEFAULT = 3
 """The joins keep up with no more, and a submit host's cores are shared."""
-_TASKS_AHEAD, _TASKS_AT_ONCE = 8, 128
+_TASKS_AHEAD = 8
 _NICENESS = 3
 """Where cores are few, the joins go first."""
 
@@ -61,23 +61,25 @@ class Workers:
         self._executor: Executor | None = None
         self._not_ours: set[object] = set()
 
-    def expect(self, pieces: Iterable[tuple[Piece, OntoClock]], at_once: bool = False) -> None:
+    def expect(self, pieces: Iterable[tuple[Piece, OntoClock]], at_once: int = 0) -> None:
         """Reading these will be quicker, if each log's are asked for in their order.
 
-        Scanning begins with the first that is asked for, or `at_once`, where the joins have other work to do first.
+        So many tasks begin `at_once`, where the joins have other work to do first. The rest wait to be asked for.
         """
         first = len(self._tasks)
         for piece, onto in pieces if self._count else ():
             # An unpacked file stays here, as processes would share their place in the spool.
-            if is_divisible(piece.source) and isinstance(piece.source.store, DiskFile):
+            is_shared = is_divisible(piece.source) and isinstance(piece.source.store, DiskFile)
+            if is_shared and (piece, onto) not in self._places:
                 self._places[piece, onto] = (len(self._tasks), len(self._unfilled))
                 self._unfilled.append((piece, onto))
                 self._bytes_expected += piece.end - piece.start
                 if sum(each.end - each.start for each, _ in self._unfilled) >= PIECE * 0.9:
                     self._close_task()
-                    if at_once and len(self._tasks) - first <= _TASKS_AT_ONCE:
+                    if len(self._tasks) - first <= at_once:
                         self._submit(range(first, len(self._tasks)))
         self._close_task()
+        self._submit(range(first, len(self._tasks))[:at_once])
 
     def _close_task(self) -> None:
         if self._unfilled:

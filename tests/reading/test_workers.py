@@ -16,6 +16,7 @@ from condor_trace.parsers.plain_runs import of_ads
 from condor_trace.reading import pieces, workers
 from condor_trace.report.masking import mask
 from condor_trace.sources.limits import MAX_LINE
+from tests import script
 from tests.support import REFUSED, SAMPLES, logs_of, recording, rewritten
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -40,6 +41,14 @@ def test_any_number_of_workers_gives_the_same_report(name, read_here):
     report = Logs(logs_of(name), workers=2).pool()
     assert not [piece for piece, _ in read_here if piece.source.daemon in ("schedd", "shadow", "startd", "negotiator")]
     assert report == Logs(logs_of(name), workers=1).pool() == Logs(logs_of(name)).pool()
+
+
+def test_a_negotiator_log_that_was_scanned_before_its_clock_was_known(tmp_path, read_here):
+    turns = "\n".join(f"{n * n} cycle\n{n * n} match 1.{n}\n{n * n} run 1.{n}" for n in range(9))
+    folder = script.write(tmp_path, turns, ahead={"cm": 3600})
+    events = list(Logs(folder, workers=2).events())
+    assert next(each["time"] for each in events if each["kind"] == "matched").endswith("10:00:00")
+    assert events == list(Logs(folder).events())
 
 
 def test_workers_give_the_same_events(read_here):
