@@ -19,6 +19,7 @@ ZONE_STEP = 900
 _FARTHEST = 27 * 3600
 _AGREEMENT = 2
 _SAMPLES, _SAMPLE_BYTES, _PER_SAMPLE = 5, 1 << 16, 8
+WHOLE_SAMPLE = _SAMPLES * _PER_SAMPLE
 _MOST_PER_KEY, _MOST_VOTES = 32, 100_000
 
 Anchor = tuple[Hashable, float]
@@ -116,10 +117,11 @@ def sample(log: Log, needle: re.Pattern[bytes], wanted: Wanted = Depth.KEY) -> I
                 hits = source.find(needle, source.record_at(offset), source.record_at(offset + _SAMPLE_BYTES))
             else:  # it has no stamps to find a record's start by, so the first hit may be half of one
                 hits = islice(source.find(needle, offset, source.end), int(offset > source.start), None)
-            first = list(islice(hits, _PER_SAMPLE))
-            if first and isinstance(wanted, tuple):  # what lies between is of other kinds, and one read is quicker
-                first = [(first[0][0], first[-1][1])]
-            found += [(source, hit) for hit in first]
+            ends_the_file = source.timed and offset > source.start and offset + step >= source.end
+            taken = list(hits)[-_PER_SAMPLE:] if ends_the_file else list(islice(hits, _PER_SAMPLE))
+            if taken and isinstance(wanted, tuple):  # what lies between is of other kinds, and one read is quicker
+                taken = [(taken[0][0], taken[-1][1])]
+            found += [(source, hit) for hit in taken]
     return log.events(wanted, Selection((), found=found))
 
 

@@ -11,7 +11,7 @@ from condor_trace.model.jobs import Attempt, FailedClaim, Schedd
 from condor_trace.model.names import cluster_of, machine_of, short_host, slot_label
 from condor_trace.parsers.catalogue import Depth
 from condor_trace.parsers.kinds import CATALOGUES
-from condor_trace.reading.align import Anchor, Tolerance, estimate, sample
+from condor_trace.reading.align import WHOLE_SAMPLE, Anchor, Known, Tolerance, estimate, sample
 from condor_trace.reading.log import ALWAYS, Log, Selection, Shift, by_time
 from condor_trace.sources.source import Range, Source
 
@@ -30,7 +30,6 @@ _BEGINNINGS = (ev.ShadowStarted, ev.ShadowRecycled, ev.ActivationAccepted, ev.Ru
 _MOST_CLUSTERS = 200
 _SAME_MINUTES = 60
 _LOOP = 8
-"""A job that came to one machine so often has pairs at many offsets, and a sample cannot choose among them."""
 _WORTH_SEEKING, _CLOSE_BYTES = 1 << 20, 1 << 12
 
 KnownBySchedd = dict[Schedd, dict[Hashable, list[float]]]
@@ -75,10 +74,16 @@ def _sampled_then_all(
     for lines in job_lines(log, names if brief else None, near), None:
         anchors = [(key(event), event.time) for event in lines or job_lines(log, names)]
         found = _estimates(anchors, known, tolerance)
-        enough = all(sum(0 < len(own.get(name, ())) < _LOOP for name, _ in anchors) >= 3 for own in known.values())
+        enough = all(_can_decide(anchors, own) for own in known.values())
         if found and enough and not any(shift.changes or (brief and shift.seconds[0]) for shift in found.values()):
             break
     return found
+
+
+def _can_decide(anchors: Sequence[Anchor], known: Known) -> bool:
+    """A job in a loop has pairs at many offsets. Only lines from all through the log choose among them."""
+    pairs = [len(known[name]) for name, _ in anchors if name in known]
+    return sum(each < _LOOP for each in pairs) >= 3 or len(pairs) >= WHOLE_SAMPLE
 
 
 def machine_clock(log: Log, attempts: Sequence[Attempt], claims: Sequence[FailedClaim]) -> dict[Schedd, Shift]:

@@ -94,9 +94,10 @@ def test_one_pair_of_lines_is_believed_only_near_a_whole_zone(logs, seconds, off
 
 @pytest.mark.parametrize("attempt", ["refuse", "evict"])
 @pytest.mark.parametrize("seconds", [0, 97, -3600])
-def test_a_job_that_loops_for_half_a_day_like_clockwork(logs, attempt, seconds):
-    report = logs(f"0+60x800 {attempt} 1.0", ahead={"ep1": seconds}).job("1.0")
-    assert (offsets(report).get("startd", 0), len(report["job"]["attempts"])) == (seconds, 800)
+@pytest.mark.parametrize("turns", [800, 3000])
+def test_a_job_that_loops_for_hours_like_clockwork(logs, attempt, seconds, turns):
+    report = logs(f"0+60x{turns} {attempt} 1.0", ahead={"ep1": seconds}).job("1.0")
+    assert (offsets(report).get("startd", 0), len(report["job"]["attempts"])) == (seconds, turns)
 
 
 @pytest.mark.parametrize("seed", range(5))
