@@ -170,7 +170,7 @@ class Correlator:
                 yield from ((log, self._sample(join, log) or self._selection(log)) for log in logs)
 
         expected = readings()
-        self._expect(expected, at_once=_MACHINE_TASKS)  # the first machines are scanned while the others' clocks are found
+        self._expect(expected, _MACHINE_TASKS)  # the first machines are scanned while the others' clocks are found
         deque(expected, 0)  # with no workers, nothing has filled `joins` yet
         for log in self.logs.negotiators:
             self._expect_all_of(log, at_once=_NEGOTIATOR_TASKS)  # in vain, if its clock turns out to be off

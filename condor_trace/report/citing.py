@@ -91,14 +91,17 @@ def event_documents(placed: Iterable[Placed], quotes: Iterable[Quote], inferred:
 
 def quotes_of(events: Sequence[ev.Event]) -> Iterator[Quote]:
     """A file gives them more quickly all at once, and in its own order."""
+    quotes: dict[ev.Event, Quote] = {}
+    for own in _file_by_file(events):
+        quotes.update(zip(own, source_of(own[0]).quotes(list(map(_offset, own))), strict=True))
+    return map(quotes.__getitem__, events)
+
+
+def _file_by_file(events: Iterable[ev.Event]) -> list[list[ev.Event]]:
     by_source: defaultdict[ev.Place, list[ev.Event]] = defaultdict(list)
     for event in events:
         by_source[event.source].append(event)
-    quotes: dict[ev.Event, Quote] = {}
-    for own in by_source.values():
-        own.sort(key=_offset)
-        quotes.update(zip(own, source_of(own[0]).quotes(list(map(_offset, own))), strict=True))
-    return map(quotes.__getitem__, events)
+    return [sorted(own, key=_offset) for own in by_source.values()]
 
 
 def _learn_form(kind: type[ev.Event]) -> _Form:
@@ -118,18 +121,18 @@ def _plain(value: Any) -> object:
 def in_true_order(job: Timeline) -> list[ev.Event]:
     starts, attempts = [floor(attempt.began) for attempt in job.attempts], job.events or {}
     keys: dict[ev.Event, tuple[float, float, int, str, int]] = {}
-    latest: dict[tuple[ev.Place, float, float], int] = {}
-    for event in sorted(attempts, key=_offset):
-        source, second, phase = event.source, floor(event.time), _PHASE.get(type(event), 0)
-        if attempt := attempts[event]:
-            turn: float = attempt.number
-        else:
-            turn = bisect_left(starts, second) + 0.5 if phase <= _PHASE[ev.ClaimRefused] else inf
-        # A file's own order is the truth, so a line is never in an earlier phase than the one above it.
-        if source.daemon != "jobads":
-            own = (source, second, turn)
-            if (above := latest.get(own, 0)) > phase:
-                phase = above
-            latest[own] = phase
-        keys[event] = (second, turn, phase, source.daemon, event.offset)
+    for own in _file_by_file(attempts):
+        daemon, latest = own[0].source.daemon, dict[tuple[float, float], int]()
+        for event in own:
+            second, phase = floor(event.time), _PHASE.get(type(event), 0)
+            if attempt := attempts[event]:
+                turn: float = attempt.number
+            else:
+                turn = bisect_left(starts, second) + 0.5 if phase <= _PHASE[ev.ClaimRefused] else inf
+            # A file's own order is the truth, so a line is never in an earlier phase than the one above it.
+            if daemon != "jobads":
+                if (above := latest.get(moment := (second, turn), 0)) > phase:
+                    phase = above
+                latest[moment] = phase
+            keys[event] = (second, turn, phase, daemon, event.offset)
     return sorted(keys, key=keys.__getitem__)
