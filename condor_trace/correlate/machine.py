@@ -47,10 +47,7 @@ class MachineJoin:
             self._index(attempt)
 
     def _index(self, attempt: Attempt) -> None:
-        if own := self._by_job.get(attempt.job.id):
-            insort(own, attempt, key=start_of)
-        else:
-            self._by_job[attempt.job.id] = [attempt]
+        insort(self._by_job.setdefault(attempt.job.id, []), attempt, key=start_of)
         self._by_label.setdefault(slot_label(attempt.slot or ""), []).append(attempt)
 
     def attempts_on(self, label: str | None) -> list[Attempt]:

@@ -9,6 +9,7 @@ from condor_trace.correlate.builder import PoolBuilder, by_cluster
 from condor_trace.model import events as ev
 from condor_trace.model.folded import Listed, PlainRun, timeline_of
 from condor_trace.model.jobs import Attempt, Schedd, SubmitFile, Timeline
+from condor_trace.reading.descriptions import name_in
 from condor_trace.reading.files import InputFiles, folder_of
 from condor_trace.reading.job_files import JobFiles, Stderr, is_named_for
 from condor_trace.reasons.decode import decode_line
@@ -111,7 +112,7 @@ def _last_writers(
 
 
 def _has_number(path: str, number: str) -> bool:
-    return int(number) in map(int, re.findall(r"\d{1,10}", path.rpartition("/")[2]))
+    return int(number) in map(int, re.findall(r"\d{1,10}", name_in(path)))
 
 
 def _folders_of_schedds(builder: PoolBuilder) -> dict[str, set[Schedd]]:

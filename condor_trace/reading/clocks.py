@@ -13,7 +13,6 @@ from condor_trace.parsers.catalogue import Depth
 from condor_trace.parsers.kinds import CATALOGUES
 from condor_trace.reading.align import WHOLE_SAMPLE, Anchor, Known, Tolerance, estimate, sample
 from condor_trace.reading.log import ALWAYS, Log, Selection, Shift, by_time
-from condor_trace.sources.source import Range, Source
 
 _SAME_JOB = Tolerance(lag=1, lone=300)
 _SAME_KIND = Tolerance(lag=1, lone=5)
@@ -30,6 +29,7 @@ _BEGINNINGS = (ev.ShadowStarted, ev.ShadowRecycled, ev.ActivationAccepted, ev.Ru
 _MOST_CLUSTERS = 200
 _SAME_MINUTES = 60
 _LOOP = 8
+"""A job that came to one machine so often is in a loop."""
 _WORTH_SEEKING, _CLOSE_BYTES = 1 << 20, 1 << 12
 
 KnownBySchedd = dict[Schedd, dict[Hashable, list[float]]]
@@ -45,18 +45,8 @@ def job_lines(log: Log, clusters: Iterable[str] | None, span: Span = ALWAYS) -> 
         names = sorted(set(clusters))
         if log.daemon != "starter" and len(names) <= _MOST_CLUSTERS:
             needle += rb"(?:%b)\." % "|".join(names).encode()
-        events = log.events((kind,), Selection((), found=_run_together(log.find(re.compile(needle), span))))
+        events = log.events((kind,), Selection((), [(re.compile(needle), span)], gap=_CLOSE_BYTES))
     return (event for event in events if isinstance(event, kind))
-
-
-def _run_together(hits: list[tuple[Source, Range]]) -> list[tuple[Source, Range]]:
-    """Lines that lie close are read sooner with all that is between them than one by one."""
-    runs = hits[:1]
-    for source, (start, end) in hits[1:]:
-        if source is runs[-1][0] and start - runs[-1][1][1] <= _CLOSE_BYTES:
-            start = runs.pop()[1][0]
-        runs.append((source, (start, end)))
-    return runs
 
 
 def _estimates(anchors: Sequence[Anchor], known: KnownBySchedd, tolerance: Tolerance) -> dict[Schedd, Shift]:

@@ -106,9 +106,9 @@ class _ByName:
         for each in descriptions:
             by_name[name_in(getattr(each, command))].append(each)
         self._command = command
-        self.all = [_Alike(members) for name, members in by_name.items() if name]
+        self.all = {name: _Alike(members) for name, members in by_name.items() if name}
         self._by_ends: defaultdict[tuple[str, str], list[_Alike]] = defaultdict(list)
-        for name, alike in zip(filter(None, by_name), self.all, strict=True):
+        for name, alike in self.all.items():
             first, *others = _MACRO.split(name)
             self._by_ends[first, others[-1] if others else ""].append(alike)
         self._lengths = sorted({(len(first), len(last)) for first, last in self._by_ends})
@@ -149,15 +149,15 @@ class Descriptions:
     def _with_its_id(self, job: Timeline) -> Iterable[_Alike]:
         """A number that a submit file spells out cannot be its cluster, which is not known before."""
         if len(self._of_any_job.all) <= MOST_TRIED:
-            return self._of_any_job.all
+            return self._of_any_job.all.values()
         names = self._names_by_number.get(job.cluster, [])
         names = names if len(names) <= MOST_TRIED else []
         return (alike for name in names for alike in self._of_any_job.that_name(name, job))
 
     def _with_its_node(self, node: str) -> list[Description]:
         candidates = min((self._by_word.get(word, []) for word in _WORD.findall(node)), key=len, default=[])
-        whole = re.compile(rf"(?<![^\W_]){re.escape(node)}(?![^\W_])")
-        return [each for each in candidates if whole.search(each.own_error)]
+        whole = rf"(?<![^\W_]){re.escape(node)}(?![^\W_])"  # compiled only if there is a candidate
+        return [each for each in candidates if re.search(whole, each.own_error)]
 
     @cached_property
     def _names_by_number(self) -> dict[str, list[str]]:

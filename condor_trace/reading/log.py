@@ -57,15 +57,17 @@ class Selection(NamedTuple):
     needles: Sequence[tuple[re.Pattern[bytes], Span]] = ()
     found: Sequence[tuple[Source, Range]] = ()
     within: Span = ALWAYS
+    gap: int = 0
+    """Records up to so many bytes apart are read with all that lies between them, which is quicker than one by one."""
 
 
 _EVERYTHING = Selection()
 
 
-def merged(intervals: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:
+def merged(intervals: Iterable[tuple[float, float]], gap: float = 0) -> list[tuple[float, float]]:
     result: list[tuple[float, float]] = []
     for first, last in sorted(intervals):
-        if result and first <= result[-1][1]:
+        if result and first <= result[-1][1] + gap:
             result[-1] = (result[-1][0], max(last, result[-1][1]))
         else:
             result.append((first, last))
@@ -128,7 +130,7 @@ class Log:
         for source in self.sources:
             wanted = [self.between(source, span) for span in _worth_seeking(spans, source)]
             wanted += [hit for own, hit in hits if own is source]
-            ranges = [(int(start), int(end)) for start, end in merged(wanted) if start < end]
+            ranges = [(int(start), int(end)) for start, end in merged(wanted, selection.gap) if start < end]
             if ranges:
                 chosen.append((source, ranges))
         return chosen
