@@ -61,7 +61,10 @@ def row(work: str, run: Run | None, compared: str = "") -> None:
 
 
 def against(run: Run, other: Run | None, name: str) -> str:
-    return f"{run.seconds / other.seconds:.2g} x {name}" if other else ""
+    if other is None:
+        return ""
+    ratio = run.seconds / other.seconds
+    return f"{ratio:.0f} x {name}" if ratio >= 10 else f"{ratio:.2g} x {name}"
 
 
 def made_by(script: str, argument: object) -> str:
